@@ -1,0 +1,1 @@
+"""The stateless core: data and a model in, a verified maximum out."""

@@ -1,0 +1,1 @@
+"""Expressions, their exact derivatives, and fast, careful evaluation."""

@@ -1,0 +1,1 @@
+"""The data: read, checked once, and arranged for summing."""

@@ -1,0 +1,182 @@
+"""Weighted rows in consecutive groups, and their summaries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from thetahat.core.arrays import Array, Real, everywhere
+from thetahat.core.calculus.blocks import BLOCK_ROWS
+
+
+def is_constant(column: Array) -> bool:
+    """Whether a column was given as one number for every row."""
+    return column.strides[-1] == 0
+
+
+def _taken(column: Array, index: Array) -> Array:
+    if is_constant(column) and column.size:
+        return np.broadcast_to(column[:1], len(index))
+    return column.take(index, axis=-1)
+
+
+class Rows:
+    """Named columns, whose last axis runs over rows. Group g holds rows `offsets[g]` up to `offsets[g + 1]`.
+
+    A summary has an entry per group, or is a scalar when there is one group.
+    """
+
+    def __init__(self, columns: dict[str, Array], weights: Array | None, offsets: Array) -> None:
+        self.columns, self.weights, self.offsets = columns, weights, offsets
+        self.groups = len(offsets) - 1
+        self.size: int = offsets.item(-1)
+
+    @property
+    def x(self) -> Array:
+        return self.columns["x"]
+
+    def with_x(self, x: Array) -> Rows:
+        return Rows(self.columns | {"x": x}, self.weights, self.offsets)
+
+    def with_weights(self, weights: Array) -> Rows:
+        return Rows(self.columns, weights, self.offsets)
+
+    def only(self, names: Iterable[str]) -> Rows:
+        columns = {name: self.columns[name] for name in names if name in self.columns}
+        return self if len(columns) == len(self.columns) else Rows(columns, self.weights, self.offsets)
+
+    def take(self, index: Array, offsets: Array) -> Rows:
+        columns = {name: _taken(column, index) for name, column in self.columns.items()}
+        return Rows(columns, None if self.weights is None else self.weights[index], offsets)
+
+    def select(self, mask: Array) -> Rows:
+        if everywhere(mask):
+            return self
+        index = np.flatnonzero(mask)
+        return self.take(index, np.searchsorted(index, self.offsets))
+
+    def group(self, number: int) -> Rows:
+        if self.groups == 1:
+            return self
+        start, stop = self.offsets[number : number + 2]
+        return self.take(np.arange(start, stop), np.array([0, stop - start]))
+
+    @cached_property
+    def counts(self) -> Array:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def spread(self, values: Real) -> Real:
+        """From a value per group to a value per row."""
+        return values.repeat(self.counts) if self.groups > 1 and np.ndim(values) else values
+
+    def reduce(self, operation: np.ufunc, values: Array, empty: float) -> Real:
+        if self.groups == 1:
+            return operation.reduce(values, initial=empty)
+        filled = self.counts > 0
+        result = np.full(self.groups, empty)
+        result[filled] = operation.reduceat(values, self.offsets[:-1][filled])
+        return result
+
+    @cached_property
+    def total(self) -> Real:
+        """The sum of the weights: n."""
+        if self.weights is not None:
+            return self.reduce(np.add, self.weights, 0.0)
+        return np.float64(self.size) if self.groups == 1 else self.counts.astype(float)
+
+    def sum(self, values: Array) -> Real:
+        return self.reduce(np.add, values if self.weights is None else values * self.weights, 0.0)
+
+    def average(self, values: Array) -> Real:
+        return self.sum(values) / self.total
+
+    @cached_property
+    def mean(self) -> Real:
+        return self.average(self.x)
+
+    def mean_square(self, about: Real) -> Real:
+        if self.groups > 1 or self.weights is not None:
+            return self.average(np.square(self.x - self.spread(about)))
+        blocks = (self.x[start : start + BLOCK_ROWS] - about for start in range(0, self.size, BLOCK_ROWS))
+        return sum(block.dot(block) for block in blocks) / self.total
+
+    @cached_property
+    def variance(self) -> Real:
+        return self.mean_square(self.mean)
+
+    @property
+    def sd(self) -> Real:
+        return np.sqrt(self.variance)
+
+    @cached_property
+    def minimum(self) -> Real:
+        return self.reduce(np.minimum, self.x, np.inf)
+
+    @cached_property
+    def maximum(self) -> Real:
+        return self.reduce(np.maximum, self.x, -np.inf)
+
+    @cached_property
+    def logs(self) -> Rows:
+        return self.with_x(np.log(self.x))
+
+    @cached_property
+    def order(self) -> Array:
+        """The rows by group, and within each by x."""
+        order = np.argsort(self.x)
+        if self.groups == 1:
+            return order
+        group = np.arange(self.groups, dtype=np.min_scalar_type(self.groups)).repeat(self.counts)
+        return order[np.argsort(group[order], kind="stable")]
+
+    @cached_property
+    def ascending(self) -> Rows:
+        """x alone, sorted within each group."""
+        if self.groups == 1 and self.weights is None:
+            return Rows({"x": np.sort(self.x)}, None, self.offsets)
+        return self.only(["x"]).take(self.order, self.offsets)
+
+    @cached_property
+    def cumulative(self) -> Array:
+        """The weight up to and including each row, counted through all groups."""
+        return np.arange(1.0, self.size + 1) if self.weights is None else np.cumsum(self.weights)
+
+    def quantile_range(self, probability: float) -> tuple[Real, Real]:
+        """The least and greatest value with at most that share of the weight below, and the rest at most above."""
+        rows = self.ascending
+        first, last = rows.offsets[:-1], rows.offsets[1:] - 1
+        level = rows.cumulative[last] - (1 - probability) * rows.total
+        slack = 4 * np.spacing(level)
+        low, high = (rows.x[np.searchsorted(rows.cumulative, level + s).clip(first, last)] for s in (-slack, slack))
+        return (low[0], high[0]) if self.groups == 1 else (low, high)
+
+    def quantile(self, probability: float) -> Real:
+        low, high = self.quantile_range(probability)
+        return low + (high - low) / 2
+
+    @cached_property
+    def median(self) -> Real:
+        return self.quantile(0.5)
+
+    @cached_property
+    def half_spread(self) -> Real:
+        """Half the interquartile range; where ties make that 0, the mean distance from the median."""
+        half = (self.quantile(0.75) - self.quantile(0.25)) / 2
+        return np.where(half > 0, half, self.average(abs(self.x - self.spread(self.median))))[()]
+
+
+def joined(parts: list[Rows]) -> Rows:
+    """The rows of all `parts`, group by group."""
+    if len(parts) == 1:
+        return parts[0]
+    columns = {name: np.concatenate([part.columns[name] for part in parts], axis=-1) for name in parts[0].columns}
+    weights = None
+    if any(part.weights is not None for part in parts):
+        weights = np.concatenate([np.ones(part.size) if part.weights is None else part.weights for part in parts])
+    rows = Rows(columns, weights, np.sum([part.offsets for part in parts], axis=0))
+    if rows.groups == 1:
+        return rows
+    group = np.concatenate([np.arange(part.groups).repeat(part.counts) for part in parts])
+    return rows.take(np.argsort(group, kind="stable"), rows.offsets)

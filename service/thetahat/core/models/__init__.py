@@ -1,0 +1,1 @@
+"""Models built on families: fixed values, regression, mixtures and users' formulas."""

@@ -1,0 +1,1 @@
+"""Finding the maximum and verifying it."""

@@ -1,0 +1,1 @@
+"""What the library exports and the routes call."""
