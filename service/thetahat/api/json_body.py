@@ -1,0 +1,129 @@
+"""A JSON body to Python values.
+
+A long column of numbers or booleans goes to an array a piece at a time. That takes a quarter of the memory of a
+list, can stop at a limit or a deadline, and lets other threads run between pieces.
+"""
+
+import re
+import struct
+from typing import Any
+
+import msgspec
+import numpy as np
+import orjson
+import pydantic_core
+
+from thetahat.api.problems import Refusal
+from thetahat.api.schemas.fit import COLUMN_FIELDS
+from thetahat.api.settings import variable
+from thetahat.core.arrays import Array
+from thetahat.core.budget import check_size, check_time
+from thetahat.core.errors import TooLarge
+
+_PIECE = 65_536
+_LONG_INTEGER = re.compile(rb"[\[,]\s*-?\d{16,}\s*[,\]]")
+_split_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+def parse_json(body: bytes, max_values: int) -> Any:
+    """`max_values` bounds the values that become Python objects, which take up to 30 times the room of their text."""
+    reader = _Reader(max_values, len(body))
+    members = reader.members(memoryview(body)) if len(body) > _PIECE else None
+    if members is None:
+        return reader.value(body)
+    return {name: reader.field(name, text) for name, text in members.items()}
+
+
+class _Reader:
+    def __init__(self, max_values: int, size: int) -> None:
+        self.max_values = max_values
+        self.may_pass_limit = size > max_values
+        self.values = self.cells = 0
+
+    def field(self, name: str, text: Any) -> Any:
+        if name not in COLUMN_FIELDS or len(text) <= _PIECE:
+            return self.value(bytes(text))
+        if name == "covariates" and (columns := self.members(memoryview(text))) is not None:
+            return {key: self.column(memoryview(column), name, key) for key, column in columns.items()}
+        return self.column(memoryview(text), name)
+
+    def members(self, text: memoryview) -> dict[str, msgspec.Raw] | None:
+        """The members of an object, still as text. None for anything else, which `value` then reads or explains."""
+        self._check_room(self.values + self._count(text, b":"))
+        try:
+            return _split_object(text)
+        except (ValueError, RecursionError):
+            return None
+
+    def column(self, text: memoryview, *place: str) -> Any:
+        array = self._array(text, *place) if len(text) > _PIECE and text[0] == ord("[") else None
+        return self.value(bytes(text)) if array is None else array
+
+    def value(self, text: bytes) -> Any:
+        self.values += self._count(text, b",:[{")
+        self._check_room(self.values)
+        try:
+            # NaN and Infinity are let through, so that the schema can say where they are.
+            return pydantic_core.from_json(text, allow_inf_nan=True)
+        except ValueError as error:
+            raise Refusal("malformed_body", f"The body is not valid JSON: {error}.") from None
+
+    def _array(self, text: memoryview, *place: str) -> Array | None:
+        """A valid JSON list as an array, or None where an array would retype or round one of its values."""
+        parts: list[Array] = []
+        start, end, rows = 1, len(text) - 1, 0
+        while start < end:
+            piece = bytes(text[start : min(start + _PIECE, end)])
+            if start + len(piece) < end:
+                piece = piece[: max(piece.rfind(b","), 0)]
+            if (part := _piece_array(piece)) is None:
+                return None
+            parts.append(part)
+            start, rows = start + len(piece) + 1, rows + len(part)
+            check_time()
+            check_size("rows", rows, *place)
+            check_size("cells", self.cells + rows, *place)
+        if len({part.dtype.kind == "b" for part in parts}) > 1:
+            return None
+        array = np.concatenate(parts)
+        # Whole numbers this large may be labels, which a double would merge.
+        if array.dtype.kind == "f" and np.fmax.reduce(np.abs(array)) >= 2**53 and _LONG_INTEGER.search(text):
+            return None
+        self.cells += rows
+        return array
+
+    def _count(self, text: bytes | memoryview, marks: bytes) -> int:
+        if not self.may_pass_limit:
+            return 0
+        codes, step = np.frombuffer(text, np.uint8), 4 * _PIECE
+        return sum(
+            int(np.count_nonzero(codes[i : i + step] == mark)) for i in range(0, len(codes), step) for mark in marks
+        )
+
+    def _check_room(self, values: int) -> None:
+        if values > self.max_values:
+            raise TooLarge(
+                f"The body holds about {values:,} JSON values outside flat lists of numbers; the limit is "
+                f"{self.max_values:,} ({variable('max_json_values')}). Upload the data as a file instead."
+            )
+
+
+def _piece_array(piece: bytes) -> Array | None:
+    """Comma-separated values as an array. JSON spells each kind with its own letters, so no value is inspected."""
+    if b'"' in piece or b"[" in piece or b"{" in piece:
+        return None
+    try:
+        values = orjson.loads(b"[%b]" % piece)
+    except orjson.JSONDecodeError:
+        return None
+    if not values:
+        return None
+    if b"t" in piece or b"f" in piece:
+        return np.array(values) if set(map(type, values)) == {bool} else None
+    if b"n" in piece:
+        return np.array(values, dtype=float)
+    kind = "d" if b"." in piece or b"e" in piece or b"E" in piece else "q"
+    try:
+        return np.frombuffer(struct.pack(f"{len(values)}{kind}", *values), kind)
+    except struct.error:
+        return None

@@ -1,0 +1,1 @@
+"""What requests may hold. These check types; the core checks lengths, ranges and support."""
