@@ -1,0 +1,109 @@
+"""Finding the header and the first row of data among the first rows of a text file or sheet."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from thetahat.tables.errors import TableError
+from thetahat.tables.spelling import MISSING, folded, is_toss, is_value
+
+HEAD_ROWS = 100
+MAX_COLUMNS = 16_384
+
+
+class Row(NamedTuple):
+    """A row that is not blank, with its cells stripped."""
+
+    number: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Row | None
+    body: list[Row]
+    """The first rows of data."""
+
+    @property
+    def first_row(self) -> int:
+        return self.header.number + 1 if self.header else self.body[0].number
+
+    @property
+    def usual_width(self) -> int:
+        widths = Counter(len(row.cells) for row in self.body)
+        return widths.most_common(1)[0][0] if widths else 0
+
+    @property
+    def names(self) -> list[str]:
+        """A name for each column, which is empty where the file gives none."""
+        return self.header.cells if self.header else [""] * self.usual_width
+
+
+def filled_rows(numbered: Iterable[tuple[int, Sequence[str | None]]], limit: int = HEAD_ROWS) -> list[Row]:
+    rows = (Row(number, [(cell or "").strip() for cell in cells]) for number, cells in numbered)
+    return list(islice((row for row in rows if any(row.cells)), limit))
+
+
+def find_layout(head: list[Row]) -> Layout:
+    """Titles come first, then perhaps a header, then data. No row with a value in a usual column is passed over."""
+    if not head:
+        raise TableError("The file is empty.", "file")
+    # The later rows show what data look like, however many titles there are.
+    typical = head[len(head) // 2 :]
+    filled = Counter(column for row in typical for column, cell in enumerate(row.cells) if cell)
+    usual = sorted(column for column, count in filled.items() if 2 * count > len(typical)) or sorted(filled)
+    numeric = [column for column in usual if _mostly_values([row.cell(column) for row in typical])]
+
+    def spans(row: Row) -> bool:
+        # An exported index column has no name.
+        return all(row.cell(column) for column in usual[1:] or usual)
+
+    def names_columns(index: int) -> bool:
+        row = head[index]
+        if not spans(row) or any(is_value(row.cell(column)) for column in usual):
+            return False
+        if numeric:
+            return any(row.cell(column).lower() not in MISSING for column in numeric)
+        below = head[index + 1 :]
+        return not all(_belongs(row.cell(column), [later.cell(column) for later in below]) for column in usual)
+
+    def is_title(index: int) -> bool:
+        row = head[index]
+        if index + 2 >= len(head) or not names_columns(index + 1):
+            return False
+        is_phrase = len(usual) == len(numeric) == 1 and " " in " ".join(row.cells).strip()
+        set_apart = head[index + 1].number > row.number + 1 and head[index + 2].number == head[index + 1].number + 1
+        return is_phrase or set_apart or row.cells[0].startswith("#")
+
+    for index, row in enumerate(head):
+        if names_columns(index):
+            if not is_title(index):
+                return Layout(row, head[index + 1 :])
+        elif spans(row):
+            break
+    first = next(i for i, row in enumerate(head) if i == index or any(is_value(row.cell(c)) for c in usual))
+    return Layout(None, head[first:])
+
+
+def layout_with(names: Iterable[str], head: list[Row]) -> Layout | None:
+    """The layout whose header holds all `names`: the user's word settles what the rows alone cannot."""
+    wanted = set(map(folded, names))
+    for index, row in enumerate(head):
+        if wanted <= set(map(folded, row.cells)):
+            return Layout(row, head[index + 1 :])
+    return None
+
+
+def _mostly_values(cells: list[str]) -> bool:
+    present = [cell for cell in cells if cell.lower() not in MISSING]
+    return bool(present) and 2 * sum(map(is_value, present)) >= len(present)
+
+
+def _belongs(cell: str, below: list[str]) -> bool:
+    """Whether the top cell of a column of words is one more of them."""
+    return cell in below or (is_toss(cell) and all(is_toss(other) for other in below if other))

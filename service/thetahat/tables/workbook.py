@@ -1,0 +1,133 @@
+"""Excel workbooks (xlsx)."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+
+import fastexcel
+import polars as pl
+
+from thetahat.core.budget import check_size, check_time
+from thetahat.core.errors import quoted, suggestion
+from thetahat.tables.errors import TableError, check_expanded, reading
+from thetahat.tables.grid import TAIL_ROWS, Grid, is_blank
+from thetahat.tables.layout import HEAD_ROWS, Row, filled_rows
+from thetahat.tables.numbers import Notation
+from thetahat.tables.spelling import folded, is_value
+
+_BYTES_PER_CELL = 64
+"""A sheet is held as a full rectangle, however few of its cells are filled."""
+_FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r\s*=\s*["'][A-Za-z]+[0-9]+["'](?:[^>]*[^/>])?>"""
+_ERROR_CELL = re.compile(rb""" t=["']e["'](?=[^<>]*><)""")
+
+
+def _check_extent(xml: bytes) -> None:
+    """One stray cell in a far corner makes a small file need gigabytes."""
+    tags = pl.Series([xml], dtype=pl.Binary).cast(pl.String, strict=False).str.extract_all(_FILLED_CELL).explode()
+    places = tags.str.extract_groups(r"""\sr\s*=\s*["']([A-Za-z]+)([0-9]+)""").struct.unnest().drop_nulls()
+    if places.height:
+        columns = max(map(_column_number, places["1"].unique()))
+        rows = int(places.select(pl.col("2").cast(pl.Int64).max()).item())
+        check_expanded(rows * columns * _BYTES_PER_CELL)
+
+
+def _column_number(letters: str) -> int:
+    return sum((int(letter, 36) - 9) * 26**power for power, letter in enumerate(reversed(letters[-8:])))
+
+
+def _unpacked(data: bytes) -> bytes:
+    """The workbook's XML, uncompressed and checked for size.
+
+    Cells such as #DIV/0! become text on the way, or fastexcel would read them as empty.
+    """
+    output = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as packed, zipfile.ZipFile(output, "w") as unpacked:
+        if "xl/workbook.xml" not in packed.namelist():
+            raise TableError("This zip archive is not an xlsx workbook. Send xlsx, or the CSV file itself.", "file")
+        parts = [part for part in packed.infolist() if part.filename.endswith((".xml", ".rels"))]
+        check_expanded(sum(part.file_size for part in parts))
+        for part in parts:
+            with packed.open(part) as stream:
+                xml = stream.read(part.file_size)
+            if b"sheetData" in xml:
+                _check_extent(xml)
+                xml = _ERROR_CELL.sub(b' t="str"', xml)
+            unpacked.writestr(part.filename, xml)
+            check_time()
+    return output.getvalue()
+
+
+def _chosen(sheet: str, names: list[str]) -> str:
+    by_number = {str(number): name for number, name in enumerate(names, 1)}
+    if (name := (by_number | {folded(name): name for name in names}).get(folded(sheet))) is None:
+        raise TableError(f"There is no sheet {quoted(sheet)}. {suggestion(sheet, names)}", "sheet")
+    return sheet if sheet in names else name
+
+
+def _filled(cells: pl.DataFrame, limit: int, *, last: bool = False) -> list[Row]:
+    if not cells.width:
+        return []
+    blank = pl.all_horizontal(is_blank(column, dtype) for column, dtype in cells.schema.items())
+    rows = cells.with_row_index(offset=1).filter(~blank)
+    return filled_rows((row[0], row[1:]) for row in (rows.tail(limit) if last else rows.head(limit)).iter_rows())
+
+
+class WorkbookTable(Grid):
+    def __init__(self, data: bytes, sheet: str | None) -> None:
+        with reading("xlsx"):
+            self._book = fastexcel.read_excel(_unpacked(data))
+            self._sheet, self._cells = self._choose(sheet)
+        super().__init__(_filled(self._cells, HEAD_ROWS))
+
+    def _load(self, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
+        check_time()
+        return self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+
+    def _sheets(self, sheet: str | None) -> Iterator[tuple[str, pl.DataFrame]]:
+        names = self._book.sheet_names
+        for name in names if sheet is None else [_chosen(sheet, names)]:
+            loaded = self._load(name, "string")
+            if sheet is not None or loaded.visible == "visible":
+                yield name, _numbered(loaded)
+
+    def _choose(self, sheet: str | None) -> tuple[str, pl.DataFrame]:
+        """The sheet asked for; else the first visible one with values, which passes over a cover of notes."""
+        longest = "", pl.DataFrame()
+        for name, cells in self._sheets(sheet):
+            if sum(any(map(is_value, row.cells)) for row in _filled(cells, HEAD_ROWS)) > 1:
+                return name, cells
+            if cells.height > longest[1].height:
+                longest = name, cells
+        return longest
+
+    def notation(self, decimal: str | None) -> Notation:
+        return Notation(stated=decimal, usual=".", has_typed_numbers=True)
+
+    def describe(self) -> str:
+        others = ", ".join([quoted(name) for name in self._book.sheet_names if name != self._sheet][:20])
+        hint = f" This is sheet {quoted(self._sheet)}; `sheet` can choose another: {others}." if others else ""
+        return super().describe() + hint
+
+    def _text(self) -> pl.LazyFrame:
+        check_size("rows", self._cells.height - self._first_row + 1, "file")
+        # As text, fastexcel rounds numbers to nine decimals; as floats, it drops text. So the sheet is read both ways.
+        with reading("xlsx"):
+            floats = _numbered(self._load(self._sheet, "float"))
+        exact = (
+            pl.when(pl.col(column.name).cast(pl.Float64, strict=False) != column)
+            .then(column.cast(pl.String))
+            .otherwise(column.name)
+            .alias(column.name)
+            for column in floats
+        )
+        return self._cells.select(exact).lazy().slice(self._first_row - 1)
+
+    def _tail(self) -> list[Row]:
+        return _filled(self._cells, TAIL_ROWS, last=True)
+
+
+def _numbered(sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
+    cells = pl.DataFrame(sheet) if sheet.width else pl.DataFrame()
+    cells.columns = [str(index) for index in range(cells.width)]
+    return cells
