@@ -17,8 +17,8 @@ class Domain:
     upper: Real = math.inf
     edges: tuple[float, ...] = ()
     """The ends that belong to the range, such as p = 1."""
-    unit: str | None = None
-    """For a location: the parameter that says how far is far."""
+    unit: str | float | None = 1.0
+    """How far is far on the free line: a number, a location's scale parameter, or None if nobody knows."""
     has_units: bool = False
     """Whether it is a scale of the data, so that its relative error says nothing about the sample's size."""
 
@@ -84,12 +84,30 @@ class Stretched(Domain):
 
 
 @dataclass(frozen=True, eq=False)
+class Relative(Domain):
+    """A positive parameter, searched as a multiple of exp(`offset`), so that a ridge lies along an axis."""
+
+    lower: Real = 0.0
+    offset: Real = 0.0
+
+    def natural(self, free: Real) -> Real:
+        return exp(free + self.offset)
+
+    def free(self, value: Real) -> Real:
+        return log(value) - self.offset
+
+
+@dataclass(frozen=True, eq=False)
 class Support(Domain):
     """The values that an observation can take."""
 
     discrete: bool = False
+    circular: bool = False
+    """Whether a value past either end stands for the same direction inside."""
 
     def __str__(self) -> str:
+        if self.circular:
+            return "angles in radians"
         if not self.discrete:
             return "any number" if self.is_real_line else f"numbers in {super().__str__()}"
         return f"whole numbers from {self.lower:g}" + ("" if math.isinf(self.upper) else f" to {self.upper:g}")
@@ -98,6 +116,7 @@ class Support(Domain):
 REAL = Domain()
 POSITIVE = Domain(0.0)
 SCALE = Domain(0.0, has_units=True)
+RATE = Domain(0.0, has_units=True)
 LOCATION = Domain(unit="scale")
 PROPORTION = Domain(0.0, 1.0)
 PROBABILITY = Domain(0.0, 1.0, edges=(0.0, 1.0))

@@ -45,6 +45,10 @@ def times(count: Real, value: Real) -> Real:
     return where(count > 0, count * value, 0.0)
 
 
+def positive_part(x: Real) -> Real:
+    return (x + abs(x)) / 2
+
+
 def _wrap(angle: Real) -> Real:
     return angle - 2 * np.pi * np.ceil((angle - np.pi) / (2 * np.pi))
 

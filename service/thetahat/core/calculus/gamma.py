@@ -93,7 +93,9 @@ def log_gamma_of_log(ratio: Real, shape: Real) -> Real:
 def log_beta_of_logit(x: Real, one_minus_x: Real, a: Real, b: Real) -> Real:
     """The log-density of logit(X), for a beta X at x."""
     both = a + b
-    return log_gamma_of_log(x * (both / a), a) + log_gamma_of_log(one_minus_x * (both / b), b) + stirling(both) - log(both)
+    return (
+        log_gamma_of_log(x * (both / a), a) + log_gamma_of_log(one_minus_x * (both / b), b) + stirling(both) - log(both)
+    )
 
 
 def log_student(z: Real, df: Real) -> Real:

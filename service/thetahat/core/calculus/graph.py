@@ -164,8 +164,8 @@ def log(x: Real) -> Real:
         return x.args[0]
     if is_a(x, SIGMOID):
         return -SOFTPLUS(-x.args[0])
-    if is_a(x, MULTIPLY) and x.args[1].op is EXP:
-        return log(x.args[0]) + x.args[1].args[0]
+    if is_a(x, MULTIPLY) and x.args[1].op in (EXP, SIGMOID):
+        return log(x.args[0]) + log(x.args[1])
     return LOG(x)
 
 
@@ -181,6 +181,8 @@ def where(condition: Real, if_true: Real, if_false: Real) -> Real:
 def _add(a: Expr, b: Expr) -> Expr:
     if a is ZERO or b is ZERO:
         return b if a is ZERO else a
+    if b.op is SUBTRACT and b.args[1] is a:
+        return b.args[0]
     return _subtract(a, b.args[0]) if b.op is NEGATE else as_expr(ADD(a, b))
 
 
@@ -189,6 +191,10 @@ def _subtract(a: Expr, b: Expr) -> Expr:
         return -b if a is ZERO else a
     if a is ONE and b.op is SIGMOID:
         return as_expr(SIGMOID(-b.args[0]))
+    if b.op is MULTIPLY and b.args[0] is a and b.args[1].op is SIGMOID:
+        return a * (1 - b.args[1])
+    if a.op is ADD and b in a.args:
+        return a.args[1 - a.args.index(b)]
     return _add(a, b.args[0]) if b.op is NEGATE else as_expr(SUBTRACT(a, b))
 
 
@@ -202,6 +208,8 @@ def _multiply(a: Expr, b: Expr) -> Expr:
         return -(a.args[0] * b)
     if b.op is NEGATE:
         return -(a * b.args[0])
+    if a.op is EXP and b.op is EXP and (exponent := a.args[0] + b.args[0]).op is SYMBOL:
+        return as_expr(EXP(exponent))
     return as_expr(MULTIPLY(a, b))
 
 

@@ -27,7 +27,9 @@ def increasing_root(
         found = (abs(value) < 1e-8) & np.isfinite(newton)
         trusted = found | ((newton > low) & (newton < high) & (abs(newton - point) < 0.7 * last_move))
         # Halving on the arcsinh scale crosses hundreds of orders of magnitude in a few steps.
-        middle = np.where(high - low > 1 + abs(low), np.sinh((np.arcsinh(low) + np.arcsinh(high)) / 2), (low + high) / 2)
+        middle = np.where(
+            high - low > 1 + abs(low), np.sinh((np.arcsinh(low) + np.arcsinh(high)) / 2), (low + high) / 2
+        )
         following = np.where(trusted, newton, middle)
         root[which] = following
         last_move = np.where(trusted, abs(following - point), np.inf)

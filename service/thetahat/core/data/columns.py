@@ -66,6 +66,26 @@ def finite_numbers(values: Any, *place: Place) -> Array:
     return array
 
 
+def vectors(values: Any, *place: Place) -> Array:
+    """Rows of equally many numbers, as a matrix."""
+    if isinstance(values, np.ndarray) and values.ndim == 2 and values.dtype.kind in "fiu":
+        return np.asarray(values, dtype=float)
+    rows = values.tolist() if isinstance(values, np.ndarray) else values
+    if not isinstance(rows, list | tuple):
+        raise InvalidRequest("Expected a list of rows, such as [[1.2, 3.4], [5.6, 7.8]].", *place)
+    width = next((len(row) for row in rows if isinstance(row, list | tuple | np.ndarray)), 0)
+    for index, row in enumerate(rows):
+        if not width or (row is not None and (not isinstance(row, list | tuple | np.ndarray) or len(row) != width)):
+            raise InvalidRequest(f"Expected a row of {width or 'several'} numbers.", *place, index)
+    try:
+        cells = numbers([cell for row in rows for cell in ([None] * width if row is None else row)])
+    except InvalidRequest as error:
+        raise InvalidRequest(
+            error.detail, *place, *(divmod(int(error.place[0]), width) if error.place else ())
+        ) from None
+    return cells.reshape(len(rows), width)
+
+
 def flags(values: Any, *place: Place) -> Array:
     """A column of booleans; or of 0, 1 and NaN if some are missing."""
     array = as_array(values, *place)
@@ -175,7 +195,9 @@ def tosses(values: Any, *place: Place) -> Array:
         elif entry is None:
             rows.append(None)
         else:
-            rows.append(tosses(entry if isinstance(entry, list | tuple | np.ndarray) else [entry], *place, index).ravel())
+            rows.append(
+                tosses(entry if isinstance(entry, list | tuple | np.ndarray) else [entry], *place, index).ravel()
+            )
     width = next(len(row) for row in rows if row is not None)
     for index, row in enumerate(rows):
         if row is not None and (len(row) != width or not width):

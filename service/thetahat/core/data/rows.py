@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from thetahat.core.arrays import Array, Real, everywhere
+from thetahat.core.arrays import Array, Real, consecutive, everywhere
 from thetahat.core.calculus.blocks import BLOCK_ROWS
 
 
@@ -57,11 +57,13 @@ class Rows:
         index = np.flatnonzero(mask)
         return self.take(index, np.searchsorted(index, self.offsets))
 
+    def chosen(self, groups: Array) -> Rows:
+        """Only these groups, in this order."""
+        counts = self.counts[groups]
+        return self.take(consecutive(self.offsets[groups], counts), np.append(0, np.cumsum(counts)))
+
     def group(self, number: int) -> Rows:
-        if self.groups == 1:
-            return self
-        start, stop = self.offsets[number : number + 2]
-        return self.take(np.arange(start, stop), np.array([0, stop - start]))
+        return self if self.groups == 1 else self.chosen(np.array([number]))
 
     @cached_property
     def counts(self) -> Array:
@@ -167,16 +169,12 @@ class Rows:
         return np.where(half > 0, half, self.average(abs(self.x - self.spread(self.median))))[()]
 
 
-def joined(parts: list[Rows]) -> Rows:
-    """The rows of all `parts`, group by group."""
+def stacked(parts: list[Rows]) -> Rows:
+    """The groups of all `parts`, one after another."""
     if len(parts) == 1:
         return parts[0]
     columns = {name: np.concatenate([part.columns[name] for part in parts], axis=-1) for name in parts[0].columns}
     weights = None
     if any(part.weights is not None for part in parts):
         weights = np.concatenate([np.ones(part.size) if part.weights is None else part.weights for part in parts])
-    rows = Rows(columns, weights, np.sum([part.offsets for part in parts], axis=0))
-    if rows.groups == 1:
-        return rows
-    group = np.concatenate([np.arange(part.groups).repeat(part.counts) for part in parts])
-    return rows.take(np.argsort(group, kind="stable"), rows.offsets)
+    return Rows(columns, weights, np.append(0, np.cumsum(np.concatenate([part.counts for part in parts]))))

@@ -20,7 +20,7 @@ def _codes(column: Array) -> tuple[Array, Array]:
     if high - low < len(column) and abs(low) < 2**52:
         codes = column.astype(np.intp)
         if everywhere(codes == column):
-            return np.arange(low, high + 1), codes - int(low) if low else codes
+            return np.arange(low, high + 1).astype(column.dtype), codes - int(low) if low else codes
     values, codes = np.unique(column, return_inverse=True)
     return values, codes
 
@@ -92,16 +92,17 @@ def binned(rows: Rows) -> Rows:
     sd = np.sqrt(bins.average(square))
     half_skew = np.nan_to_num(bins.average(square * deviation) / sd**3 / 2, posinf=0, neginf=0)
     root = np.hypot(half_skew, 1)
-    points = np.clip(np.nan_to_num([bins.mean + sd * (half_skew - root), bins.mean + sd * (half_skew + root)]), low, high)
+    points = np.clip(
+        np.nan_to_num([bins.mean + sd * (half_skew - root), bins.mean + sd * (half_skew + root)]), low, high
+    )
     lower_share = (root + half_skew) / (2 * root)
     weights = np.concatenate([bins.total * lower_share, bins.total * (1 - lower_share)])
     columns = {name: np.broadcast_to(column[:1], len(weights)) for name, column in rows.columns.items()}
     return _one_group(columns | {"x": points.ravel()}, weights)
 
 
-def sketched(rows: Rows, *, thorough: bool, discrete: bool) -> Rows:
+def sketched(rows: Rows, size: int, *, thorough: bool) -> Rows:
     """A stand-in for one group. A `thorough` one sorts every row, which pays when passes are dear or many."""
-    only_x = all(name == "x" or is_constant(column) for name, column in rows.columns.items())
-    if thorough and only_x and not discrete:
+    if thorough and all(name == "x" or is_constant(column) for name, column in rows.columns.items()):
         return binned(rows)
-    return thinned(rows, min(max(rows.size // 16, 1_000), 30_000))
+    return thinned(rows, size)
