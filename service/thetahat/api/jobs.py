@@ -20,7 +20,6 @@ from thetahat.api.schemas.base import Schema
 from thetahat.api.schemas.fit import DataRequest
 from thetahat.api.settings import Settings
 from thetahat.api.uploads import parse_form, read_upload
-from thetahat.core.errors import ThetahatError
 
 JSON, MULTIPART = "application/json", "multipart/form-data"
 
@@ -99,11 +98,8 @@ class JobRoute(APIRoute):
             request, locate = read_upload(self.schema, parse_form(content(), header(scope, b"content-type")))
         except ValidationError as error:
             raise problems.from_validation(error) from None
-        try:
+        with problems.placed_in_file(locate):
             return self._answer(scope, request)
-        except ThetahatError as error:
-            error.row, error.column = locate(error)  # type: ignore[attr-defined]
-            raise
 
     def _answer(self, scope: Scope, request: Schema) -> Response:
         accept = {"accept": header(scope, b"accept").decode("latin-1")} if self._wants_accept else {}

@@ -10,7 +10,7 @@ from thetahat.api.jobs import MULTIPART, JobRoute
 from thetahat.api.middleware import needs_key
 from thetahat.api.schemas.fit import COLUMN_FIELDS
 from thetahat.api.schemas.problem import Problem
-from thetahat.api.uploads import text_fields
+from thetahat.api.uploads import READING_FIELDS, text_fields
 
 Json = dict[str, Any]
 
@@ -69,26 +69,26 @@ def _describe_job(route: JobRoute, operation: Json, schemas: Json) -> None:
 
 def _upload_schema(request: Json, text: frozenset[str]) -> Json:
     """The form that stands for a JSON request."""
-    properties = {
+    properties: Json = {
         "file": {
             "type": "string",
             "format": "binary",
             "contentMediaType": "application/octet-stream",
             "description": "The table: CSV, TSV, xlsx, Parquet or Arrow.",
         },
-        "sheet": {"type": "string", "description": "The sheet of a workbook to read."},
+        **READING_FIELDS,
     }
-    required = [name for name in request["required"] if name != "observations"]
-    for name, field in request["properties"].items():
-        properties[name] = _form_field(name, field, name in text)
-        if name not in required and name != "covariates":
+    required = ["file", *(name for name in request["required"] if name != "observations")]
+    properties |= {name: _form_field(name, field, name in text) for name, field in request["properties"].items()}
+    for name, field in properties.items():
+        if name not in required and "enum" not in field:
             # Swagger UI would otherwise fill each optional field with the word "string".
-            properties[name]["example"] = ""
+            properties[name] = {**field, "examples": [[] if field["type"] == "array" else ""]}
     return {
         "type": "object",
         "description": "The same request with its data in a file. An empty field counts as left out.",
         "properties": properties,
-        "required": ["file", *required],
+        "required": required,
         "additionalProperties": False,
     }
 
@@ -98,12 +98,12 @@ def _form_field(name: str, field: Json, is_text: bool) -> Json:
     if name == "covariates":
         return {"type": "array", "items": {"type": "string"}, "description": "The name of a column; repeat for each."}
     if name == "observations":
-        return {"type": "string", "description": "The name of a column. A file with one usable column needs none."}
+        meaning = "The name of a column; repeat for a multivariate model. A file with one usable column needs none."
+        return {"type": "array", "items": {"type": "string"}, "description": meaning}
     if name in COLUMN_FIELDS:
         return {"type": "string", "description": f"The name of a column. {meaning}"}
     if name == "model":
-        return {"type": "string", "description": f"{meaning} The last two are JSON text.", "example": "weibull"}
-    value = field.get("anyOf", [field])[0]
-    if is_text or value.get("type") in ("number", "integer", "boolean"):
-        return {**value, "description": meaning}
+        return {"type": "string", "description": f"{meaning} The last two are JSON text.", "examples": ["weibull"]}
+    if is_text:
+        return {**field.get("anyOf", [field])[0], "description": meaning}
     return {"type": "string", "description": f"JSON text. {meaning}"}

@@ -1,6 +1,8 @@
 """Every error becomes problem+json here, and nowhere else."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, cast
 
 import orjson
@@ -11,7 +13,7 @@ from starlette.responses import Response
 
 from thetahat.api.schemas.base import UNION_TAG
 from thetahat.api.schemas.problem import Code, Fault, Problem
-from thetahat.core.errors import ThetahatError
+from thetahat.core.errors import ThetahatError, quoted
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -28,6 +30,10 @@ _STATUSES: dict[Code, tuple[int, str]] = {
 }
 _MAX_FAULTS = 10
 _MAX_KEY_LENGTH = 200
+
+Locate = Callable[[Sequence[str | int]], tuple[int, str] | None]
+"""From an error's place to the row and column of an uploaded file."""
+_locate: ContextVar[Locate | None] = ContextVar("locate", default=None)
 
 
 def problem(code: Code, detail: str, faults: Sequence[Fault] = ()) -> Problem:
@@ -58,12 +64,29 @@ def _placed(fault: Fault) -> str:
 
 
 def from_core(error: ThetahatError) -> Refusal:
-    """An error about an uploaded file also has a `row` and a `column`."""
-    row, column = getattr(error, "row", None), getattr(error, "column", None)
-    code, fault = cast(Code, error.code), Fault(error.detail, _pointer(error.place), row, column)
-    if row is not None or column is not None:
+    code, locate = cast(Code, error.code), _locate.get()
+    if locate and (cell := locate(error.place)):
+        fault = Fault(error.detail, _pointer(error.place[:1]), *cell)
+        return Refusal(code, f"Row {fault.row}, column {quoted(fault.column)}: {error.detail}", [fault])
+    # An error from reading a file brings its own row and column, and has them in its detail.
+    fault = Fault(error.detail, _pointer(error.place), getattr(error, "row", None), getattr(error, "column", None))
+    if fault.row is not None:
         return Refusal(code, error.detail, [fault])
     return Refusal(code, _placed(fault), [fault] if error.place else [])
+
+
+@contextmanager
+def placed_in_file(locate: Locate) -> Iterator[None]:
+    """Within it, an error about one value names its row and column."""
+    token = _locate.set(locate)
+    try:
+        yield
+    except ThetahatError as error:
+        if error.place:
+            raise from_core(error) from None
+        raise
+    finally:
+        _locate.reset(token)
 
 
 def from_validation(error: ValidationError) -> Refusal:

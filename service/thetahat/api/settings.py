@@ -8,13 +8,14 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from thetahat.core.budget import Quantity
 
 _PREFIX = "THETAHAT_"
+_PORT = 8000
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, frozen=True, hide_input_in_errors=True, allow_inf_nan=False)
 
     host: str = "127.0.0.1"
-    port: int = Field(default=8000, ge=0, le=65535)
+    port: int = Field(default=_PORT, ge=0, le=65535)
     workers: PositiveInt = 1
 
     max_body_bytes: PositiveInt = 256 * 2**20
@@ -43,6 +44,12 @@ class Settings(BaseSettings):
     @classmethod
     def _split_at_commas(cls, value: Any) -> Any:
         return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+    @field_validator("port", mode="before")
+    @classmethod
+    def _ignore_service_link(cls, value: Any) -> Any:
+        # Kubernetes sets THETAHAT_PORT to a URL in every pod beside a Service named thetahat.
+        return _PORT if str(value).startswith("tcp://") else value
 
     @property
     def limits(self) -> dict[Quantity, int]:

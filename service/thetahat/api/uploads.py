@@ -1,7 +1,6 @@
 """A multipart body to a request: `file` is the table, and the data fields name its columns."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
@@ -10,13 +9,21 @@ import pydantic_core
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, FormParser, parse_options_header
 
-from thetahat.api.problems import Refusal
+from thetahat.api.problems import Locate, Refusal
 from thetahat.api.schemas.base import SHORT_LIST, Schema
 from thetahat.api.schemas.fit import COLUMN_FIELDS
-from thetahat.core.errors import InvalidRequest, ThetahatError
+from thetahat.core.errors import InvalidRequest
 
-Locate = Callable[[ThetahatError], tuple[int | None, str | None]]
-"""Finds the row and column of a file that an error is about."""
+REPEATABLE = ("observations", "covariates")
+READING_FIELDS: dict[str, dict[str, Any]] = {
+    "sheet": {"type": "string", "description": "The sheet of a workbook to read."},
+    "decimal": {
+        "type": "string",
+        "enum": ["point", "comma"],
+        "description": "The decimal mark. Needed only where the file leaves it in doubt, as in `1,234`.",
+    },
+}
+"""The fields that only a form has, with their schemas."""
 
 _MAX_FIELD_BYTES = 2**20
 
@@ -99,21 +106,16 @@ def read_upload(schema: type[Schema], form: Form) -> tuple[Schema, Locate]:
     # Imported here, because polars takes longer to load than the rest of the service.
     from thetahat import tables
 
-    fields = dict(form.fields)
-    sheet = _only(fields.pop("sheet"), "sheet") if "sheet" in fields else None
-    names: dict[str, Any] = {}
+    reading: dict[str, Any] = {}
     options: dict[str, Any] = {"observations": []}
-    for name, values in fields.items():
-        if name == "covariates":
-            names[name], options[name] = values, {}
-        elif name in COLUMN_FIELDS:
-            names[name], options[name] = _only(values, name), []
-        else:
-            options[name] = _option(schema, name, _only(values, name))
+    for name, values in form.fields.items():
+        reading[name] = values if name in REPEATABLE else _only(values, name)
+        if name in COLUMN_FIELDS:
+            options[name] = {} if name == "covariates" else []
+        elif name not in READING_FIELDS:
+            options[name] = _option(schema, name, reading.pop(name))
     # With empty columns, so that a mistake in the form is found before the file is read.
     request = schema.model_validate(options)
-    context = {name: value for name, value in request.arguments().items() if name in ("model", "missing")}
-    table = tables.read_table(form.file, sheet=sheet)
-    columns = tables.data_fields(table, names | context)
-    request = request.model_copy(update={name: columns[name] for name in COLUMN_FIELDS.intersection(columns)})
-    return request, lambda error: table.locate(error.place) or (None, None)
+    reading |= {name: value for name, value in request.arguments().items() if name not in COLUMN_FIELDS}
+    table = tables.read_table(form.file, sheet=reading.get("sheet"))
+    return request.model_copy(update=tables.data_fields(table, reading)), table.locate

@@ -48,9 +48,10 @@ def fit_groups(request: Annotated[GroupsRequest, Body(openapi_examples=_EXAMPLES
         from thetahat import tables
 
         return Response(tables.groups_csv(fits), media_type=_CSV, headers={"Vary": "Accept"})
+    columns = {field.name: getattr(fits, field.name) for field in dataclasses.fields(fits)}
     # orjson takes no integer past 64 bits, and a label may be one.
-    fits = dataclasses.replace(fits, groups=orjson.Fragment(to_json(fits.groups)))  # type: ignore[arg-type]
-    body = orjson.dumps(fits, _writable, orjson.OPT_SERIALIZE_NUMPY)
+    columns["groups"] = orjson.Fragment(to_json(fits.groups))
+    body = orjson.dumps(columns, _writable, orjson.OPT_SERIALIZE_NUMPY)
     return Response(body, media_type=JSON, headers={"Vary": "Accept"})
 
 

@@ -1,25 +1,28 @@
 """How `core.results.groups` looks on the wire. These only document it: the answer is written from its arrays."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from thetahat.api.schemas.problem import Problem
 from thetahat.core.results import Result
 from thetahat.core.results.fit import Method, Status
 
 Column = list[float | None]
+# Described by their types, since the docstrings of a dataclass's fields are not inherited.
+Lower = Annotated[Column, Field(description="Null where it is unbounded, or only an upper bound was asked for.")]
+Upper = Annotated[Column, Field(description="Null where it is unbounded, or only a lower bound was asked for.")]
+Methods = Annotated[list[Method], Field(description="How each interval was found.")]
 
 
 @dataclass
 class GroupIntervals(Result):
     """A confidence interval for each group."""
 
-    lower: Column
-    """Null where it is unbounded, or only an upper bound was asked for."""
-    upper: Column
-    """Null where it is unbounded, or only a lower bound was asked for."""
-    method: list[Method]
-    """How each was found."""
+    lower: Lower
+    upper: Upper
+    method: Methods
 
 
 @dataclass
