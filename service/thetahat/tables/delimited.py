@@ -18,6 +18,7 @@ from thetahat.tables.numbers import Notation
 from thetahat.tables.spelling import marks_of
 from thetahat.tables.table import Form
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_BYTES = 1 << 18
 _ONE_COLUMN = "\x1f"
 """The separator of a file that has none."""
@@ -26,10 +27,9 @@ _LONE_CR = re.compile(rb"\r[^\n]")
 
 
 def _as_utf8(data: bytes) -> bytes:
-    # Tables are not prose, so no reading is turned down for being messy.
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
+    # Tables are not prose, so how tidy a reading looks says nothing: the first encoding that fits is taken.
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is not None:
         data = data if match.encoding == "utf_8" and not match.bom else str(match).encode()
     if match is None or b"\0" in data[:_HEAD_BYTES]:
@@ -41,9 +41,11 @@ def _as_utf8(data: bytes) -> bytes:
     return data
 
 
-def _unlike_zlib(data: bytes) -> bytes:
-    """Polars would take a file that starts with a name such as x^2 for compressed data."""
-    return b" " + data if data.startswith((b"x\x01", b"x^", b"x\xda")) else data
+def _framed(data: bytes) -> bytes:
+    """Polars takes a first name such as x^2 for compressed data, and misses an open quote on an unended line."""
+    start = b" " if data.startswith((b"x\x01", b"x^", b"x\xda")) else b""
+    end = b"" if data.endswith(b"\n") else b"\n"
+    return b"".join((start, data, end)) if start or end else data
 
 
 def _records(
@@ -77,7 +79,7 @@ class DelimitedTable(Grid):
         data = _as_utf8(data)
         if _LONE_CR.search(data, 0, _HEAD_BYTES):
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        self._data = _unlike_zlib(data)
+        self._data = _framed(data)
         end = len(data) if len(data) <= _HEAD_BYTES else data.rfind(b"\n", 0, _HEAD_BYTES)
         if end < 0:
             raise TableError(f"The line has over {_HEAD_BYTES:,} bytes. Put each observation on a row.", "file", row=1)
@@ -137,7 +139,7 @@ class DelimitedTable(Grid):
         # Polars keeps the quotes of a cell that starts with a space.
         if not re.search(f'(?m)(^|[{self._separator}]) +"', self._head_text):
             for attempt in ({column: dtypes[form] for column, form in forms.items()}, {}):
-                with suppress(pl.exceptions.PolarsError):
+                with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
                     return self._parse(forms, attempt)
                 check_time()
         self._rewrite()
@@ -169,7 +171,7 @@ class DelimitedTable(Grid):
             if not number % 65_536:
                 check_time()
         output.flush()
-        self._data = _unlike_zlib(rewritten.getvalue())
+        self._data = _framed(rewritten.getvalue())
 
     def _too_many_cells(self, row: int) -> TableError:
         return TableError(

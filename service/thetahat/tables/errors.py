@@ -37,10 +37,10 @@ def reading(kind: str) -> Iterator[None]:
         raise TableError(f"This {kind} file is damaged or cut short. Save or export it again.", "file") from error
 
 
-def check_expanded(size: int) -> None:
+def check_expanded(size: int, cause: str = "") -> None:
     """Refuse compressed content that would take more memory than the largest table of doubles allowed."""
     try:
         check_size("cells", size / 8)
     except TooLarge as error:
-        detail = f"The file expands to {size / 1e6:,.0f} MB, and each 8 bytes count as a cell. {error.detail}"
+        detail = f"{cause}The file expands to {size / 1e6:,.0f} MB, and each 8 bytes count as a cell. {error.detail}"
         raise TooLarge(detail, "file") from None

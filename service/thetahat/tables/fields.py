@@ -82,7 +82,8 @@ def data_fields(table: Table, names: Mapping[str, Any]) -> dict[str, Any]:
         try:
             values[place] = _converted(cells[column], use_kind, notation, drop_na=names.get("missing") == "drop")
         except CellError as error:
-            raise TableError(error.detail, *place, row=table.row_number(error.index), column=columns[column]) from None
+            row = table.row_number(error.index)
+            raise TableError(error.detail, place[0], row=row, column=columns[column]) from None
 
     arguments: dict[str, Any] = constants | {place[0]: value for place, value in values.items() if len(place) == 1}
     if covariates := {place[-1]: value for place, value in values.items() if place[0] == "covariates"}:

@@ -74,8 +74,7 @@ class Grid(Table):
         return f"{where} {super().describe()}"
 
     def read(self, forms: Mapping[int, Form], notation: Notation) -> dict[int, pl.Series]:
-        if not self._layout.body:
-            raise TableError(f"The file has no rows of data. {self.describe()}", "file")
+        self._require_rows(len(self._layout.body))
         frame = self._collect(forms, notation)
         blank = frame[EMPTY]
         # Looking through every column for rows of mere spaces is slow, and needed only if this one has such a cell.
@@ -88,8 +87,13 @@ class Grid(Table):
         if blank.any():
             self._kept = np.flatnonzero(~blank.to_numpy())
             frame = frame.filter(~blank)
+        self._require_rows(frame.height)
         self._refuse_summary(frame.height, forms)
         return {column: frame[str(column)] for column in forms}
+
+    def _require_rows(self, count: int) -> None:
+        if not count:
+            raise TableError(f"The file has no rows of data. {self.describe()}", "file")
 
     def _refuse_summary(self, height: int, forms: Mapping[int, Form]) -> None:
         """A total under the data would pass for one more observation."""

@@ -1,5 +1,6 @@
 """Finding the header and the first row of data among the first rows of a text file or sheet."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,10 +8,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from thetahat.tables.errors import TableError
-from thetahat.tables.spelling import MISSING, folded, is_toss, is_value
+from thetahat.tables.spelling import MISSING, folded, is_number_in_words, is_toss, is_value
 
 HEAD_ROWS = 100
 MAX_COLUMNS = 16_384
+_NOT_IN_A_WORD = re.compile(r"[ =:`]")
 
 
 class Row(NamedTuple):
@@ -65,10 +67,13 @@ def find_layout(head: list[Row]) -> Layout:
 
     def names_columns(index: int) -> bool:
         row = head[index]
+        if _is_pandas_header(head[index : index + 2]):
+            return True
         if not spans(row) or any(is_value(row.cell(column)) for column in usual):
             return False
         if numeric:
-            return any(row.cell(column).lower() not in MISSING for column in numeric)
+            cells = [row.cell(column) for column in numeric]
+            return not all(cell.lower() in MISSING or is_number_in_words(cell) for cell in cells)
         below = head[index + 1 :]
         return not all(_belongs(row.cell(column), [later.cell(column) for later in below]) for column in usual)
 
@@ -76,7 +81,7 @@ def find_layout(head: list[Row]) -> Layout:
         row = head[index]
         if index + 2 >= len(head) or not names_columns(index + 1):
             return False
-        is_phrase = len(usual) == len(numeric) == 1 and " " in " ".join(row.cells).strip()
+        is_phrase = len(usual) == len(numeric) == 1 and bool(_NOT_IN_A_WORD.search(" ".join(row.cells).strip()))
         set_apart = head[index + 1].number > row.number + 1 and head[index + 2].number == head[index + 1].number + 1
         return is_phrase or set_apart or row.cells[0].startswith("#")
 
@@ -97,6 +102,12 @@ def layout_with(names: Iterable[str], head: list[Row]) -> Layout | None:
         if wanted <= set(map(folded, row.cells)):
             return Layout(row, head[index + 1 :])
     return None
+
+
+def _is_pandas_header(rows: list[Row]) -> bool:
+    """Whether the first row numbers the columns from 0, beside an index that does the same for the rows."""
+    corner, *names = rows[0].cells
+    return not corner and names == [str(number) for number in range(len(names))] and rows[-1].cells[0] == "0"
 
 
 def _mostly_values(cells: list[str]) -> bool:

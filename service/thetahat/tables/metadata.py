@@ -110,6 +110,8 @@ def _arrow_messages(data: bytes) -> Iterator[tuple[_FlatTable, int]]:
         message, body = _flat_root(data, start + 8), start + 8 + length
         yield message, body
         start = body + message.number(3, "Q")
+    if start > len(data):
+        raise EOFError
 
 
 def arrow_size(data: bytes) -> tuple[int, int]:

@@ -33,7 +33,8 @@ class Notation:
             return self.stated
         if self.shown == {mark}:
             return mark
-        if self.shown == {other} and self.usual == other:
+        # A point is taken to set thousands apart only on the strongest evidence.
+        if self.shown == {other} and (self.usual or ".") == other:
             return other
         return mark if mark == "." and (self.usual == "." or (self.usual is None and not self.shown)) else None
 
@@ -108,7 +109,7 @@ def _is_settled(cells: pl.DataFrame, mark: str, notation: Notation) -> bool:
 def _complaint(cell: str, mark: str) -> str:
     if NUMBER[OTHER_MARK[mark]].match(cell):
         return f"{quoted(cell)} does not fit this column, whose decimal mark is a {_MARK_NAMES[mark]}."
-    if cell[:1] in "<>\u2264\u2265":
+    if cell.startswith(("<", ">", "\u2264", "\u2265")):
         field = "left_censored" if cell[0] in "<\u2264" else "right_censored"
         return f"{quoted(cell)} is not a number. Give the limit alone, and flag the row in a `{field}` column."
     return f"{quoted(cell)} is not a number. Give a number with no unit, or empty the cell and set `missing` to `drop`."

@@ -33,7 +33,8 @@ def _number_pattern(mark: str) -> str:
 NUMBER = {mark: re.compile(_number_pattern(mark)) for mark in ".,"}
 """A number, by its decimal mark."""
 
-_VALUE = re.compile(r"[\W_]*\d[\d\W]*(?:[eE][-+]?\d+)?")
+_VALUE = re.compile(r"[\W_]*\d[\d\W]*(?:[eE][-+]?\d+)?|[-+]?(?i:inf|infinity)|#[A-Z/0]+[!?]")
+_NUMBER_IN_WORDS = re.compile(r"\W*\d[\d.,]*\s+\S+|\S+\s+\d+[.,]\d+")
 _DATE_OR_TIME = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[ T].*)?|\d{4}-\d\d|\d\d?:\d\d.*")
 _STARTS_AS_NUMBER = re.compile(r"\W*\d")
 
@@ -44,8 +45,13 @@ def marks_of(cell: str) -> set[str]:
 
 
 def is_value(cell: str) -> bool:
-    """Whether a cell is data and no name: a number, a date, or a near miss such as `<5` or `$12`."""
+    """Whether a cell is data and no name: a number, a date, or a near miss such as `<5`, `$12` or `#DIV/0!`."""
     return bool(_VALUE.fullmatch(cell) or _DATE_OR_TIME.fullmatch(cell))
+
+
+def is_number_in_words(cell: str) -> bool:
+    """Such as `12 kg` or `about 1.5`."""
+    return bool(_NUMBER_IN_WORDS.fullmatch(cell))
 
 
 def is_measurement(cell: str) -> bool:

@@ -29,7 +29,7 @@ def _check_extent(xml: bytes) -> None:
     if places.height:
         columns = max(map(_column_number, places["1"].unique()))
         rows = int(places.select(pl.col("2").cast(pl.Int64).max()).item())
-        check_expanded(rows * columns * _BYTES_PER_CELL)
+        check_expanded(rows * columns * _BYTES_PER_CELL, f"A sheet reaches row {rows:,} and column {columns:,}. ")
 
 
 def _column_number(letters: str) -> int:
