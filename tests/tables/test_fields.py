@@ -91,3 +91,17 @@ def test_a_flawed_covariate_becomes_labels_only_on_request(read, refusal):
     assert read(text, covariates=["children"], baselines={"children": 1})["covariates"] == {
         "children": ["1", "2", "3+"]
     }
+
+
+@pytest.mark.parametrize("run", [1, 50])
+def test_many_labels_in_runs_or_mixed(read, run):
+    labels = [f"unit {row // run * 7 % 23}" for row in range(3000)]
+    assert read("x,g\n" + "".join(f"1,{label}\n" for label in labels), groups="g")["groups"] == labels
+
+
+def test_a_late_flag_or_covariate_of_another_spelling(read, refusal):
+    text = "x,c,d,age\n" + "1,true,0,3\n" * 200
+    fields = read(text + "1,no,yes,NA\n", right_censored="c", left_censored="d", covariates=["age"])
+    assert (fields["right_censored"][-1], fields["left_censored"][-1]) == (False, True)
+    assert fields["covariates"]["age"][-1] is None
+    assert refusal(text + "1,true,2,3\n", observations="x", left_censored="d").row == 202

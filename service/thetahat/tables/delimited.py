@@ -26,19 +26,11 @@ _USUAL_MARK = {",": ".", ";": ","}
 _LONE_CR = re.compile(rb"\r[^\n]")
 
 
-def _as_utf8(data: bytes) -> bytes:
+def _as_utf8(data: bytes) -> bytes | None:
     # Tables are not prose, so how tidy a reading looks says nothing: the first encoding that fits is taken.
     matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is not None:
-        data = data if match.encoding == "utf_8" and not match.bom else str(match).encode()
-    if match is None or b"\0" in data[:_HEAD_BYTES]:
-        raise TableError(
-            "This is not xlsx, Parquet or Arrow, nor text in UTF-8, Windows-1252 or UTF-16 with a byte order mark. "
-            "Save it as CSV in UTF-8.",
-            "file",
-        )
-    return data
+    return None if match is None else str(match).encode()
 
 
 def _framed(data: bytes) -> bytes:
@@ -75,8 +67,14 @@ def _split(text: str) -> tuple[str, list[Row]]:
 
 
 class DelimitedTable(Grid):
-    def __init__(self, data: bytes) -> None:
-        data = _as_utf8(data)
+    def __init__(self, content: bytes) -> None:
+        data = content if content.isascii() else _as_utf8(content)
+        if data is None or b"\0" in data[:_HEAD_BYTES]:
+            raise TableError(
+                "This is not xlsx, Parquet or Arrow, nor text in UTF-8, Windows-1252 or UTF-16 with a byte order mark. "
+                "Save it as CSV in UTF-8.",
+                "file",
+            )
         if _LONE_CR.search(data, 0, _HEAD_BYTES):
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         self._data = _framed(data)
@@ -113,13 +111,14 @@ class DelimitedTable(Grid):
         list(islice(_records(lines, self._separator), self._first_row - 1))
         return self._head_text.count("\n", 0, lines.tell())
 
-    def _scan(self, dtypes: Mapping[int, pl.DataType]) -> pl.LazyFrame:
+    def _scan(self, dtypes: Mapping[int, pl.DataType], mark: str = ".") -> pl.LazyFrame:
         return pl.scan_csv(
             self._data,
             has_header=False,
             separator=self._separator,
             skip_lines=self._lines_above,
             schema={str(column): dtypes.get(column, pl.String()) for column in range(self._width)},
+            decimal_comma=mark == ",",
             missing_columns="insert",
         )
 
@@ -131,25 +130,34 @@ class DelimitedTable(Grid):
         rows = self._line_count - self._first_row + 1
         check_size("rows", rows, "file")
         check_size("cells", rows * self._width, "file")
-        dtypes: dict[Form, pl.DataType] = {
-            "numbers": pl.Float64() if notation.resolve(".") == "." else pl.String(),
-            "words": pl.Categorical(pl.Categories.random()),
-            "either": pl.String(),
+        # Told to expect commas, polars would still take the point in 1.234 for a decimal mark.
+        mark = "," if notation.resolve(",") == "," and b"." not in self._data else "."
+        dtypes = {
+            column: self._likely_dtype(column, form, notation.resolve(mark) == mark) for column, form in forms.items()
         }
         # Polars keeps the quotes of a cell that starts with a space.
         if not re.search(f'(?m)(^|[{self._separator}]) +"', self._head_text):
-            for attempt in ({column: dtypes[form] for column, form in forms.items()}, {}):
+            for attempt in (dtypes, {}):
                 with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
-                    return self._parse(forms, attempt)
+                    return self._parse(forms, attempt, mark)
                 check_time()
         self._rewrite()
         with reading("CSV"):
             return self._parse(forms, {})
 
-    def _parse(self, forms: Mapping[int, Form], dtypes: Mapping[int, pl.DataType]) -> pl.DataFrame:
+    def _likely_dtype(self, column: int, form: Form, knows_mark: bool) -> pl.DataType:
+        cells = {cell.lower() for cell in self.sample(column)}
+        if form in ("numbers", "numbers or words"):
+            is_numeric = form == "numbers" or all(map(marks_of, cells))
+            return pl.Float64() if is_numeric and knows_mark else pl.String()
+        if form == "flags" and cells <= {"true", "false"}:
+            return pl.Boolean()
+        return pl.UInt8() if form == "flags" and cells <= {"0", "1"} else pl.String()
+
+    def _parse(self, forms: Mapping[int, Form], dtypes: Mapping[int, pl.DataType], mark: str = ".") -> pl.DataFrame:
         # Every column is parsed, because only then does polars object to a row with too many cells.
         spare = range(len(self.names), self._width)
-        frame = self._select(self._scan(dtypes), {**forms, **dict.fromkeys(spare, "either")}).collect()
+        frame = self._select(self._scan(dtypes, mark), [*forms, *spare]).collect()
         if spare:
             overflows = frame.select(~pl.all_horizontal(is_blank(str(column), pl.String()) for column in spare))
             if (rows := overflows.to_series().arg_true()).len():

@@ -1,6 +1,7 @@
 """From form fields that name columns to the library's arguments."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from thetahat.core.budget import check_size, check_time
 from thetahat.core.data.columns import Labels
 from thetahat.core.errors import quoted
 from thetahat.tables.errors import CellError, TableError
+from thetahat.tables.layout import HEAD_ROWS
 from thetahat.tables.numbers import Notation, as_numbers
 from thetahat.tables.spelling import FLAG_WORDS, MISSING, NUMBER, is_measurement, is_toss, is_value, marks_of
 from thetahat.tables.table import Form, Table
@@ -33,10 +35,10 @@ _KINDS: dict[str, Kind] = {
 _MAY_BE_ONE_NUMBER = ("truncated_below", "truncated_above", "trials", "exposure")
 _FORMS: dict[Kind, Form] = {
     "numbers": "numbers",
-    "flags": "words",
+    "flags": "flags",
     "labels": "words",
-    "tosses": "words",
-    "covariate": "either",
+    "tosses": "flags",
+    "covariate": "numbers or words",
 }
 _MARKS = {None: None, "point": ".", "comma": ",", ".": ".", ",": ","}
 _MAX_BANDS = 12
@@ -70,7 +72,7 @@ def data_fields(table: Table, names: Mapping[str, Any]) -> dict[str, Any]:
     forms: dict[int, Form] = {}
     for use in uses:
         form = _FORMS[use.kind]
-        forms[use.column] = form if forms.get(use.column, form) == form else "either"
+        forms[use.column] = form if forms.get(use.column, form) == form else "words"
     notation = table.notation(_MARKS[names.get("decimal")])
     cells = table.read(forms, notation)
     columns = table.columns
@@ -169,15 +171,19 @@ def _converted(cells: pl.Series, kind: Kind, notation: Notation, *, drop_na: boo
 
 def _covariate(cells: pl.Series, notation: Notation, *, drop_na: bool) -> Array | Labels:
     """Numbers, flags or labels. A column of numbers with a flaw is an error, and never becomes labels."""
+    with suppress(CellError):
+        # Labels fail here, before the whole column is parsed in vain.
+        as_numbers(cells.head(HEAD_ROWS), notation)
+        return as_numbers(cells, notation)
+    labels = as_labels(cells, drop_na=drop_na)
+    words = {level.lower() for level in labels.levels[:1000]} - MISSING
+    if words <= FLAG_WORDS.keys() and any(len(word) > 1 for word in words):
+        return as_flags(cells).astype(float)
+    are_bands = len(words) <= _MAX_BANDS and not any(map(marks_of, words))
+    if are_bands or 2 * sum(map(is_value, words)) < len(words):
+        return labels
     try:
         return as_numbers(cells, notation)
     except CellError as error:
-        labels = as_labels(cells, drop_na=drop_na)
-        words = {level.lower() for level in labels.levels[:1000]} - MISSING
-        if words <= FLAG_WORDS.keys() and any(len(word) > 1 for word in words):
-            return as_flags(cells).astype(float)
-        are_bands = len(words) <= _MAX_BANDS and not any(map(marks_of, words))
-        if 2 * sum(map(is_value, words)) >= len(words) and not are_bands:
-            hint = " To read the column as labels, give one of its levels in `baselines`."
-            raise CellError(error.detail + hint, error.index) from None
-        return labels
+        hint = " To read the column as labels, give one of its levels in `baselines`."
+        raise CellError(error.detail + hint, error.index) from None

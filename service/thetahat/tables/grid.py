@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -22,9 +22,7 @@ _STATISTIC = re.compile(r"mean|average|avg|median")
 
 def is_blank(column: str, dtype: pl.DataType) -> pl.Expr:
     cells = pl.col(column)
-    if dtype == pl.Float64:
-        return cells.is_null()
-    return cells.is_null() | (cells.cast(pl.String).str.strip_chars() == "")
+    return cells.is_null() | (cells.str.strip_chars() == "") if dtype == pl.String else cells.is_null()
 
 
 class Grid(Table):
@@ -53,8 +51,8 @@ class Grid(Table):
         return self._select(self._text(), forms).collect()
 
     @staticmethod
-    def _select(cells: pl.LazyFrame, forms: Mapping[int, Form]) -> pl.LazyFrame:
-        return cells.select(*map(str, forms), pl.all_horizontal(pl.all().is_null()).alias(EMPTY))
+    def _select(cells: pl.LazyFrame, columns: Iterable[int]) -> pl.LazyFrame:
+        return cells.select(*map(str, columns), pl.all_horizontal(pl.all().is_null()).alias(EMPTY))
 
     def _marks_shown(self) -> frozenset[str]:
         marks = (marks_of(cell) for row in self._layout.body for cell in row.cells)
@@ -78,7 +76,7 @@ class Grid(Table):
         frame = self._collect(forms, notation)
         blank = frame[EMPTY]
         # Looking through every column for rows of mere spaces is slow, and needed only if this one has such a cell.
-        probe = min(map(str, forms), key=lambda column: frame.schema[column] != pl.Float64)
+        probe = min(map(str, forms), key=lambda column: frame.schema[column] == pl.String)
         if frame.select((is_blank(probe, frame.schema[probe]) & ~pl.col(EMPTY)).any()).item():
             cells = self._text()
             spaces = [is_blank(column, dtype) for column, dtype in cells.collect_schema().items()]

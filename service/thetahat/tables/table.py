@@ -12,7 +12,7 @@ from thetahat.tables.errors import TableError
 from thetahat.tables.numbers import Notation
 from thetahat.tables.spelling import folded
 
-Form = Literal["numbers", "words", "either"]
+Form = Literal["numbers", "flags", "words", "numbers or words"]
 """What a column is expected to hold, which lets a reader parse it faster."""
 
 

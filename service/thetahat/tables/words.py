@@ -12,6 +12,8 @@ from thetahat.core.errors import quoted
 from thetahat.tables.errors import CellError
 from thetahat.tables.spelling import COIN_WORDS, FLAGS, MISSING, MISSING_LABELS, is_toss
 
+_RUN_SAMPLE = 1000
+
 
 def _dense_codes(column: pl.Series) -> Array:
     """Small whole numbers that are equal where the cells are."""
@@ -28,6 +30,16 @@ def _dense_codes(column: pl.Series) -> Array:
 
 def _distinct(column: pl.Series) -> tuple[pl.Series, Array]:
     """The distinct cells in order of first appearance, and each row's index into them."""
+    head = column.head(_RUN_SAMPLE)
+    if len(column) > _RUN_SAMPLE and 4 * head.rle().len() < _RUN_SAMPLE:
+        # Data often come group by group, and then only the first cell of each run needs looking up.
+        runs = column.rle().struct
+        cells, codes = _looked_up(runs.field("value"))
+        return cells, codes.repeat(runs.field("len").to_numpy())
+    return _looked_up(column)
+
+
+def _looked_up(column: pl.Series) -> tuple[pl.Series, Array]:
     codes = _dense_codes(column)
     first = np.full(int(codes.max()) + 1, len(codes), dtype=np.uint32)
     np.minimum.at(first, codes, np.arange(len(codes), dtype=np.uint32))
@@ -65,8 +77,8 @@ def _values(labels: Labels, meanings: Mapping[str, float]) -> Array:
 
 
 def as_flags(column: pl.Series) -> Array:
-    if column.dtype == pl.Boolean and not column.has_nulls():
-        return column.to_numpy()
+    if column.dtype in (pl.Boolean, pl.UInt8) and not column.has_nulls() and column.max() in (0, 1):
+        return column.cast(pl.Boolean).to_numpy()
     labels = as_labels(column)
     _check_levels(labels, FLAGS.__contains__, "is not a flag. Use true and false, yes and no, or 1 and 0.")
     return _values(labels, FLAGS)

@@ -18,18 +18,25 @@ from thetahat.tables.spelling import folded, is_value
 
 _BYTES_PER_CELL = 64
 """A sheet is held as a full rectangle, however few of its cells are filled."""
-_FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r\s*=\s*["'][A-Za-z]+[0-9]+["'](?:[^>]*[^/>])?>"""
+_BLOCK_BYTES = 1 << 22
+_REFERENCE = r"""\sr\s*=\s*["'](?P<letters>[A-Za-z]+)(?P<row>[0-9]+)["']"""
+_FILLED_CELL = rf"<(?:\w+:)?c(?:\s[^>]*)?{_REFERENCE}(?:[^>]*[^/>])?>"
 _ERROR_CELL = re.compile(rb""" t=["']e["'](?=[^<>]*><)""")
 
 
 def _check_extent(xml: bytes) -> None:
     """One stray cell in a far corner makes a small file need gigabytes."""
-    tags = pl.Series([xml], dtype=pl.Binary).cast(pl.String, strict=False).str.extract_all(_FILLED_CELL).explode()
-    places = tags.str.extract_groups(r"""\sr\s*=\s*["']([A-Za-z]+)([0-9]+)""").struct.unnest().drop_nulls()
-    if places.height:
-        columns = max(map(_column_number, places["1"].unique()))
-        rows = int(places.select(pl.col("2").cast(pl.Int64).max()).item())
-        check_expanded(rows * columns * _BYTES_PER_CELL, f"A sheet reaches row {rows:,} and column {columns:,}. ")
+    rows = columns = 0
+    for start in range(0, len(xml), _BLOCK_BYTES):
+        check_time()
+        # Blocks overlap, so that no tag falls between two.
+        block = pl.Series([xml[start : start + _BLOCK_BYTES + 1024].decode(errors="replace")])
+        tags = block.str.extract_all(_FILLED_CELL).explode()
+        places = tags.str.extract_groups(_REFERENCE).struct.unnest().drop_nulls()
+        if places.height:
+            columns = max(columns, *map(_column_number, places["letters"].unique()))
+            rows = max(rows, places.select(pl.col("row").cast(pl.Int64).max()).item())
+    check_expanded(rows * columns * _BYTES_PER_CELL, f"A sheet reaches row {rows:,} and column {columns:,}. ")
 
 
 def _column_number(letters: str) -> int:
