@@ -97,7 +97,6 @@ def test_a_sheet_with_titles_margins_and_text_numbers(read, workbook):
     [
         lambda sheet: sheet.write(1500, 0, "<5"),
         lambda sheet: sheet.write(1500, 0, True),
-        lambda sheet: sheet.write(1500, 0, "2,5"),
         lambda sheet: sheet.write(1500, 0, datetime.date(2024, 1, 2)),
         lambda sheet: sheet.write_formula(1500, 0, "=1/0", None, "#DIV/0!"),
     ],
@@ -105,6 +104,14 @@ def test_a_sheet_with_titles_margins_and_text_numbers(read, workbook):
 def test_a_late_cell_of_another_type_is_placed(refusal, workbook, edit):
     error = refusal(workbook(edit, data=[[], ["x"], *[[1.234]] * 1600]))
     assert (error.row, error.column) == (1501, "x")
+
+
+def test_a_sheets_own_numbers_are_untouched_by_the_mark_of_its_text(read, refusal, workbook):
+    assert read(workbook(data=[["x"], [1.234], ["2,5"], [-0.001]]))["observations"] == [1.234, 2.5, -0.001]
+    data = workbook(data=[["x"], [1.234], ["2.500"]])
+    assert refusal(data).row == 3
+    assert read(data, decimal="comma")["observations"] == [1.234, 2500]
+    assert read(data, decimal="point")["observations"] == [1.234, 2.5]
 
 
 def test_choosing_a_sheet(read, refusal, workbook):

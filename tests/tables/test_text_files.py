@@ -218,3 +218,16 @@ def test_a_file_with_no_table_says_why(refusal, data, cause):
 @pytest.mark.parametrize("label", ["µ", "€", "±§", "ÄÖÜ", "é", "\u2013"])
 def test_short_labels_survive_every_encoding(read, label, encoding):
     assert read(f"x,g\n1,{label}\n".encode(encoding), groups="g")["groups"] == [label]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("1,5\n2,7\n3,9\n", "1"),
+        ("1,5\n2,7\n3,9\n", "7"),
+        ("site,n\nOslo,1\nRome,2\n", "Oslo"),
+        ("c\nA\nB\nB\nA\n", "B"),
+    ],
+)
+def test_naming_a_cell_of_data_costs_no_rows(refusal, text, name):
+    assert "There is no column" in refusal(text, observations=name).detail

@@ -63,8 +63,7 @@ class Grid(Table):
 
     def expect(self, names: Sequence[str]) -> None:
         names = [name for name in names if not re.fullmatch(r"column\d+", folded(name))]
-        if not set(map(folded, names)) <= set(map(folded, self.names)) and (layout := layout_with(names, self._head)):
-            self._use(layout)
+        self._use(layout_with(names, self._head, self._layout))
 
     def describe(self) -> str:
         header = self._layout.header

@@ -95,13 +95,20 @@ def find_layout(head: list[Row]) -> Layout:
     return Layout(None, head[first:])
 
 
-def layout_with(names: Iterable[str], head: list[Row]) -> Layout | None:
-    """The layout whose header holds all `names`: the user's word settles what the rows alone cannot."""
+def layout_with(names: Iterable[str], head: list[Row], found: Layout) -> Layout:
+    """The layout whose header holds all `names`, since the user's word settles what the rows alone cannot.
+
+    A name that is really a cell of data, or a column's position, must not cost the rows above it.
+    """
     wanted = set(map(folded, names))
+    if wanted <= set(map(folded, found.names)) or wanted & {str(number) for number in range(len(found.names) + 1)}:
+        return found
     for index, row in enumerate(head):
         if wanted <= set(map(folded, row.cells)):
-            return Layout(row, head[index + 1 :])
-    return None
+            is_data = any(map(is_value, row.cells)) and row.number > (found.header or found.body[0]).number
+            recurs = any(wanted <= set(map(folded, later.cells)) for later in head[index + 1 :])
+            return found if is_data or recurs else Layout(row, head[index + 1 :])
+    return found
 
 
 def _is_pandas_header(rows: list[Row]) -> bool:

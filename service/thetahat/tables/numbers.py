@@ -23,8 +23,6 @@ class Notation:
     """In files of this kind."""
     shown: frozenset[str] = frozenset()
     """By cells in the first rows that can be read in only one way."""
-    has_typed_numbers: bool = False
-    """A workbook's own numbers come with a point, whichever mark its text cells use."""
 
     def resolve(self, mark: str) -> str | None:
         """The decimal mark of a column in which `mark` always has three digits after it; None if nothing settles it."""
@@ -52,17 +50,14 @@ def _grouped(mark: str) -> pl.Expr:
     return pl.when(_CELL.str.contains(NUMBER[mark].pattern)).then(digits.cast(pl.Float64, strict=False))
 
 
-def _reading(cells: pl.DataFrame, mark: str, notation: Notation) -> pl.Series:
+def _reading(cells: pl.DataFrame, mark: str) -> pl.Series:
     """Each cell's value under this decimal mark: NaN if it is missing, and null if it is no number."""
     values = cells.lazy().select(_plain(mark)).collect().to_series()
     if values.has_nulls():
         rest = values.is_null().arg_true()
-        number = _grouped(mark)
-        if notation.has_typed_numbers and mark == ",":
-            number = pl.when(_CELL.str.contains(",") | ~_CELL.str.contains(".", literal=True)).then(number)
         missing = pl.when(_CELL.is_null() | _CELL.str.to_lowercase().is_in(MISSING)).then(float("nan"))
         stripped = cells[rest].lazy().select(_CELL.str.strip_chars())
-        values.scatter(rest, stripped.select(pl.coalesce(_plain(mark), missing, number)).collect().to_series())
+        values.scatter(rest, stripped.select(pl.coalesce(_plain(mark), missing, _grouped(mark))).collect().to_series())
     return values
 
 
@@ -72,13 +67,13 @@ def as_numbers(column: pl.Series, notation: Notation) -> Array:
         return column.cast(pl.Float64).to_numpy()
     cells = column.cast(pl.String).to_frame("cell")
     mark = notation.stated or ("," if notation.shown == {","} else ".")
-    values = _reading(cells, mark, notation)
-    if notation.stated and not notation.has_typed_numbers:
+    values = _reading(cells, mark)
+    if notation.stated:
         readings = {mark: values}
     elif not values.has_nulls() and _is_settled(cells, mark, notation):
         return values.to_numpy()
     else:
-        readings = {mark: values, OTHER_MARK[mark]: _reading(cells, OTHER_MARK[mark], notation)}
+        readings = {mark: values, OTHER_MARK[mark]: _reading(cells, OTHER_MARK[mark])}
 
     mark = min(readings, key=lambda mark: readings[mark].null_count())
     values = readings[mark]
@@ -101,7 +96,7 @@ def as_numbers(column: pl.Series, notation: Notation) -> Array:
 
 def _is_settled(cells: pl.DataFrame, mark: str, notation: Notation) -> bool:
     """Whether a column that reads well under `mark` can be seen, at little cost, to need no second reading."""
-    if _reading(cells.head(100), OTHER_MARK[mark], notation).has_nulls():
+    if _reading(cells.head(100), OTHER_MARK[mark]).has_nulls():
         return True
     return notation.resolve(mark) == mark and not cells["cell"].str.contains(OTHER_MARK[mark], literal=True).any()
 

@@ -49,13 +49,15 @@ def _looked_up(column: pl.Series) -> tuple[pl.Series, Array]:
     return column.gather(first[order]), rank.take(codes)
 
 
+def float_labels(numbers: pl.Series) -> pl.Series:
+    """Every digit, and no point in a whole number."""
+    return numbers.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+
+
 def as_labels(column: pl.Series, *, drop_na: bool = False) -> Labels:
     """Labels are text in every format, so 007 stays 007. NA may be a place, and is missing only under `drop_na`."""
     cells, codes = _distinct(column)
-    if cells.dtype.is_float():
-        text = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    else:
-        text = cells.cast(pl.String).str.strip_chars()
+    text = float_labels(cells) if cells.dtype.is_float() else cells.cast(pl.String).str.strip_chars()
     text = text.set(text.str.to_lowercase().is_in(MISSING_LABELS if drop_na else {""}).fill_null(True), None)
     levels = text.drop_nulls().unique(maintain_order=True)
     if len(levels) < len(text):

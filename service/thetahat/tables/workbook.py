@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import fastexcel
 import polars as pl
@@ -15,6 +15,8 @@ from thetahat.tables.grid import TAIL_ROWS, Grid, is_blank
 from thetahat.tables.layout import HEAD_ROWS, Row, filled_rows
 from thetahat.tables.numbers import Notation
 from thetahat.tables.spelling import folded, is_value
+from thetahat.tables.table import Form
+from thetahat.tables.words import float_labels
 
 _BYTES_PER_CELL = 64
 """A sheet is held as a full rectangle, however few of its cells are filled."""
@@ -109,7 +111,8 @@ class WorkbookTable(Grid):
         return longest
 
     def notation(self, decimal: str | None) -> Notation:
-        return Notation(stated=decimal, usual=".", has_typed_numbers=True)
+        # Numbers are often left as text because they came from another locale, so neither mark is presumed.
+        return Notation(stated=decimal, usual=",")
 
     def describe(self) -> str:
         others = ", ".join([quoted(name) for name in self._book.sheet_names if name != self._sheet][:20])
@@ -117,21 +120,32 @@ class WorkbookTable(Grid):
         return super().describe() + hint
 
     def _text(self) -> pl.LazyFrame:
+        return self._cells.lazy().slice(self._first_row - 1)
+
+    def _collect(self, forms: Mapping[int, Form], notation: Notation) -> pl.DataFrame:
         check_size("rows", self._cells.height - self._first_row + 1, "file")
-        # As text, fastexcel rounds numbers to nine decimals; as floats, it drops text. So the sheet is read both ways.
+        # As text, fastexcel rounds numbers to nine decimals. As floats, it drops most text and parses the rest.
+        # As booleans, it drops all text, and so shows which cells are the sheet's own numbers.
         with reading("xlsx"):
-            floats = _numbered(self._load(self._sheet, "float"))
-        exact = (
-            pl.when(pl.col(column.name).cast(pl.Float64, strict=False) != column)
-            .then(column.cast(pl.String))
-            .otherwise(column.name)
-            .alias(column.name)
-            for column in floats
-        )
-        return self._cells.select(exact).lazy().slice(self._first_row - 1)
+            floats, typed = (_numbered(self._load(self._sheet, dtype)) for dtype in ("float", "boolean"))
+        exact = []
+        for column, form in forms.items():
+            text, number = pl.col(str(column)), floats[:, column]
+            spelt = _without_mark(number) if form.startswith("numbers") else float_labels(number)
+            is_number = text.cast(pl.Float64, strict=False).is_not_null() & typed[:, column].is_not_null()
+            exact.append(pl.when(is_number).then(spelt).otherwise(text).alias(str(column)))
+        return self._select(self._cells.lazy().with_columns(exact).slice(self._first_row - 1), forms).collect()
 
     def _tail(self) -> list[Row]:
         return _filled(self._cells, TAIL_ROWS, last=True)
+
+
+def _without_mark(numbers: pl.Series) -> pl.Series:
+    """1.25 as 125e-2, which reads the same whichever decimal mark the text cells beside it use."""
+    text = float_labels(numbers)
+    parts = text.str.extract_groups(r"^(?P<whole>-?\d+)\.(?P<fraction>\d+)(?:e(?P<power>.+))?$").struct.unnest()
+    power = pl.col("power").cast(pl.Int64).fill_null(0) - pl.col("fraction").str.len_bytes()
+    return parts.select(pl.format("{}{}e{}", "whole", "fraction", power).fill_null(text)).to_series()
 
 
 def _numbered(sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
