@@ -16,7 +16,6 @@ services:
     environment:
       THETAHAT_API_KEYS: ${THETAHAT_API_KEYS:-}
       THETAHAT_CORS_ORIGINS: ${THETAHAT_CORS_ORIGINS:-}
-      MPLCONFIGDIR: /tmp
     tmpfs: ["/tmp:size=64m"]
     deploy:
       replicas: 2

@@ -38,7 +38,6 @@ spec:
             - name: THETAHAT_API_KEYS
               valueFrom:
                 secretKeyRef: {name: thetahat, key: api-keys, optional: true}
-            - {name: MPLCONFIGDIR, value: /tmp}
           resources:
             requests: {cpu: "1", memory: 1Gi}
             limits: {cpu: "2", memory: 4Gi}
