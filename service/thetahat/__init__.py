@@ -1,0 +1,30 @@
+"""Maximum likelihood estimation: a verified maximum, or a plain reason why there is none."""
+
+from thetahat.core.errors import (
+    DeadlineExceeded,
+    InvalidRequest,
+    NoMLE,
+    NotConverged,
+    OutsideSupport,
+    ThetahatError,
+    TooLarge,
+    UnknownModel,
+)
+from thetahat.core.tasks.catalogue import model, models
+from thetahat.core.tasks.fit import fit
+from thetahat.core.tasks.groups import fit_groups
+
+__all__ = [
+    "DeadlineExceeded",
+    "InvalidRequest",
+    "NoMLE",
+    "NotConverged",
+    "OutsideSupport",
+    "ThetahatError",
+    "TooLarge",
+    "UnknownModel",
+    "fit",
+    "fit_groups",
+    "model",
+    "models",
+]

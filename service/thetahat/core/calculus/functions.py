@@ -28,7 +28,7 @@ erf = unary("erf", special.erf, lambda x, _: 2 / math.sqrt(math.pi) * exp(-x * x
 erfc = unary("erfc", special.erfc, lambda x, _: -2 / math.sqrt(math.pi) * exp(-x * x))
 erfinv = Op("erfinv", special.erfinv)
 normal_quantile = Op("normal_quantile", special.ndtri)
-ceil = Op("ceil", np.ceil)
+floor = Op("floor", np.floor)
 _log1p = unary("log1p", np.log1p, lambda x, _: 1 / (1 + x))
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
 from thetahat.core.arrays import Array, Real, anywhere, everywhere
 from thetahat.core.calculus.domain import Support
 from thetahat.core.data.rows import Rows, is_constant, stacked
-from thetahat.core.data.sample import EXACT, INTERVAL, LEFT, RIGHT
+from thetahat.core.data.sample import EXACT, INTERVAL, LEFT, RIGHT, Sample
 from thetahat.core.data.sketch import collapsed, sketched
 
 TermKind = Literal["exact", "above", "at_most", "between"]
@@ -87,6 +87,7 @@ class Observed:
             self.terms.append(Term("exact", self.exact))
         if any(name in rows.columns for name in _WINDOW):
             self.terms += _ranges(rows, *_trimmed(*_window(rows), rows, support), sign=-1)
+        self.is_uncensored = "censoring" not in rows.columns
         self.complete = self.complete or [term.kind for term in self.terms] == ["exact"]
         self._sketches: dict[tuple[int, bool], Observed] = {}
 
@@ -110,6 +111,12 @@ class Observed:
             spare = rows.select(inside).mean
             x = np.where(inside, x, rows.spread(np.where(np.isfinite(spare), spare, support.natural(0.0))[()]))
         return rows.with_x(x)
+
+    @cached_property
+    def typical(self) -> Real:
+        """A value above 0 that is close to all of a group's x, if those are close to each other."""
+        mean = self.rows.mean
+        return mean if everywhere(np.asarray(mean > 0)) else np.where(mean > 0, mean, 1.0)[()]
 
     def total_of(self, *kinds: TermKind) -> Real:
         """The weight of the observations of these kinds."""
@@ -146,3 +153,11 @@ class Observed:
             small.size = sum(term.rows.size for term in small.terms)
             small.points = small.terms[0].rows if self.complete else fewer(self.points, thorough=False)
         return self._sketches[size, thorough]
+
+
+def observe(sample: Sample, support: Support) -> Observed:
+    rows = sample.compact
+    key = support.discrete if is_complete(rows) else (support.discrete, support.lower, support.upper)
+    if key not in sample.readings:
+        sample.readings[key] = Observed(rows, support)
+    return cast(Observed, sample.readings[key])

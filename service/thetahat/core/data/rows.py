@@ -159,6 +159,27 @@ class Rows:
         return low + (high - low) / 2
 
     @cached_property
+    def ranks(self) -> Array:
+        """For each row, the share of its group's weight that lies below its middle."""
+        ordered = self.ascending
+        own = 1.0 if ordered.weights is None else ordered.weights
+        before = np.append(0, ordered.cumulative)[self.offsets[:-1]]
+        ranks = np.empty(self.size)
+        ranks[self.order] = (ordered.cumulative - own / 2 - before.repeat(self.counts)) / self.spread(self.total)
+        return ranks
+
+    def clusters(self, count: int) -> Array:
+        """For each row, the nearest of `count` centres that are chosen one by one to lie far from the others."""
+        distance, nearest = abs(self.x - self.spread(self.median)), np.zeros(self.size, dtype=int)
+        for number in range(1, count):
+            is_furthest = distance == self.spread(self.reduce(np.maximum, distance, 0.0))
+            centre = self.reduce(np.maximum, np.where(is_furthest, self.x, -np.inf), -np.inf)
+            to_centre = abs(self.x - self.spread(centre))
+            nearest[to_centre < distance] = number
+            distance = np.minimum(distance, to_centre)
+        return nearest
+
+    @cached_property
     def median(self) -> Real:
         return self.quantile(0.5)
 

@@ -1,7 +1,7 @@
 """A request's data, checked once against everything but the model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -44,9 +44,14 @@ class Sample:
     origin: Array | None = None
     """Each row's position in the request, if rows have moved."""
     dropped: int = 0
+    readings: dict[Any, Any] = field(default_factory=dict, init=False)
+    """What `observe` has made of it, so that several models can share the work."""
 
     def position(self, row: int) -> int:
         return row if self.origin is None else int(self.origin[row])
+
+    def with_rows(self, rows: Rows) -> "Sample":
+        return replace(self, rows=rows)
 
     @cached_property
     def compact(self) -> Rows:
@@ -224,4 +229,4 @@ def flattened(sample: Sample) -> Sample:
     index = np.arange(rows.size).repeat(width)
     single = rows.with_x(rows.x[0]).take(index, rows.offsets * width).with_x(rows.x.T.ravel())
     origin = index if sample.origin is None else sample.origin[index]
-    return Sample(single, sample.covariates, None, sample.labels, sample.empty_labels, origin, sample.dropped)
+    return replace(sample, rows=single, origin=origin)

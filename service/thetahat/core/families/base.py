@@ -54,6 +54,9 @@ class Listed:
     scipy: str | None = None
     r: str | None = None
 
+    def described_support(self) -> str:
+        return str(self.support)
+
 
 class Family(Listed):
     """A distribution of one number."""
@@ -62,8 +65,8 @@ class Family(Listed):
     """Parameters for tests and benchmarks: a typical set, then harder ones."""
     regress: str | None = None
     """The parameter that covariates act on, unless another is named."""
-    exposed: str | None = None
-    """The parameter that `exposure` multiplies."""
+    exposed: Sequence[str] = ()
+    """The parameters that `exposure` multiplies."""
     needs_trials = False
     defaults: Mapping[str, float] = {}
     """Parameters that are never estimated, and their values unless `fixed` sets them."""
@@ -80,6 +83,8 @@ class Family(Listed):
     """Whether the likelihood of exact observations always grows without bound at some degenerate edge."""
     collapses = True
     """Whether it can close in on any single value, so that constant data have no maximum."""
+    thin_tailed = False
+    """Whether its log-density falls so fast that it can overflow."""
     guesses = False
     """Whether `starts` are many blind guesses, of which only the best few are worth following."""
     wald_from: float = 100
@@ -87,8 +92,8 @@ class Family(Listed):
     pivot_method: Literal["exact", "wilson"] = "exact"
     no_maximum = "Try another model, more data, or `fixed` for that parameter."
     """What to try when a parameter runs off."""
-    flat_top = "The data do not tell the parameters apart."
-    """What to say when the maximum is not unique."""
+    flat_top: str | None = "The data do not tell the parameters apart."
+    """What to say when the maximum is not unique. None: a flat top counts as no maximum."""
 
     # The distribution. x is inside `support`. Only `log_density` and `starts` must be given.
 
@@ -178,6 +183,11 @@ class Family(Listed):
     def reported(self, *values: Real) -> dict[str, tuple[Real, Domain]]:
         """What `estimate` lists: the parameters, and any that they imply."""
         return {name: (value, domain) for (name, domain), value in zip(self.parameters.items(), values, strict=True)}
+
+    def described_support(self) -> str:
+        if self.lower_end:
+            return f"numbers from `{self.lower_end}`" + (f" to `{self.upper_end}`" if self.upper_end else "")
+        return "whole numbers from 0 to `trials`" if self.needs_trials else str(self.support)
 
     def last(self, *args: Real) -> Real:
         """The greatest value of the support."""

@@ -30,5 +30,6 @@ class Gumbel(LocationScale):
 
     name = "gumbel"
     standard = LargestExtremeValue()
+    thin_tailed = True
     density = "exp(-z - exp(-z)) / scale, z = (x - location) / scale"
     scipy, r = "gumbel_r(loc=location, scale=scale)", "evd::dgumbel(x, location, scale)"

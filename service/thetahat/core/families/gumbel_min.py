@@ -30,5 +30,6 @@ class GumbelMin(LocationScale):
 
     name = "gumbel_min"
     standard = SmallestExtremeValue()
+    thin_tailed = True
     density = "exp(z - exp(z)) / scale, z = (x - location) / scale"
     scipy, r = "gumbel_l(loc=location, scale=scale)", 'survival::dsurvreg(x, location, scale, "extreme")'

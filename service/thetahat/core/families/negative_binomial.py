@@ -39,7 +39,7 @@ class NegativeBinomial(Family):
     name = "negative_binomial"
     parameters = {"mean": POSITIVE, "size": POSITIVE}
     support = COUNTS
-    regress = exposed = "mean"
+    regress, exposed = "mean", ("mean",)
     examples = ((6, 2), (0.8, 0.2), (3e3, 15))
     limits = (Limit("poisson", lambda rate: (rate, 500 * (1 + rate)), shared={"mean": "rate"}),)
     wald_from = 200

@@ -41,7 +41,7 @@ class Poisson(Family):
     name = "poisson"
     parameters = {"rate": Domain(0.0, edges=(0.0,))}
     support = COUNTS
-    regress = exposed = "rate"
+    regress, exposed = "rate", ("rate",)
     examples = ((4.5,), (0.3,), (2e4,))
     wald_from = 10
     density = "rate^x exp(-rate) / x!"

@@ -13,6 +13,7 @@ class Weibull(LogLocationScale):
 
     name = "weibull"
     standard = SmallestExtremeValue()
+    thin_tailed = True
     nests = {"exponential": {"shape": 1}, "rayleigh": {"shape": 2}}
     density = "(shape / scale) (x / scale)^(shape - 1) exp(-(x / scale)^shape)"
     scipy, r = "weibull_min(c=shape, scale=scale)", "dweibull(x, shape, scale)"

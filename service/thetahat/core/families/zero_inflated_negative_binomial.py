@@ -12,7 +12,7 @@ class ZeroInflatedNegativeBinomial(ZeroInflated):
     name = "zero_inflated_negative_binomial"
     parameters = {"mean": POSITIVE, "size": POSITIVE, "zero_probability": EXTRA_ZEROS}
     counts = NegativeBinomial()
-    regress = exposed = "mean"
+    regress, exposed = "mean", ("mean",)
     examples = ((9, 3, 0.3), (200, 1.5, 0.6))
     limits = (
         Limit(

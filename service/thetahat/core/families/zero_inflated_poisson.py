@@ -11,7 +11,7 @@ class ZeroInflatedPoisson(ZeroInflated):
     name = "zero_inflated_poisson"
     parameters = {"rate": POSITIVE, "zero_probability": EXTRA_ZEROS}
     counts = Poisson()
-    regress = exposed = "rate"
+    regress, exposed = "rate", ("rate",)
     examples = ((4.5, 0.3), (1.2, 0.6))
     nests = {"poisson": {"zero_probability": 0}}
     no_maximum = "Too few counts are above 0 to tell extra zeros from a low rate. Use poisson."

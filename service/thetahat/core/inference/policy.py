@@ -1,0 +1,54 @@
+"""How `auto` chooses between Wald and profile intervals, and corrects both for a small sample.
+
+The thresholds are the cheapest that keep the promised coverage; `benchmarks/coverage.py` measures it.
+"""
+
+import numpy as np
+from scipy import special
+
+from thetahat.core.arrays import Array, Real
+from thetahat.core.families.pivots import per_count
+from thetahat.core.inference.targets import Target
+from thetahat.core.inference.wald import Linearised
+from thetahat.core.likelihood.likelihood import Likelihood
+from thetahat.core.models.model import Model
+
+_WALD_FOR_ALL_FROM = 1_000
+"""Events, from which Wald also serves quantiles and other targets that are far from linear."""
+_MOST_LOG_ERROR = 0.26
+"""A shape, a rate or a share that is known less well than this has a lopsided likelihood, whatever n is."""
+_MOST_PROFILE_WORK = 3e9
+
+
+def wald_suffices(
+    likelihood: Likelihood, targets: list[Target], line: Linearised, events: Real, on_edge: bool
+) -> Array:
+    """For each target and group."""
+    model = likelihood.model
+    for_parameters = max(model.family.wald_from, 15 * model.size if model.regress else 0, _WALD_FOR_ALL_FROM * on_edge)
+    for_others = max(for_parameters, _WALD_FOR_ALL_FROM)
+    suffices = np.empty(line.spread.shape, dtype=bool)
+    for i, target in enumerate(targets):
+        is_parameter = target.section == "parameters"
+        is_exempt = target.domain.has_units or target.domain.is_real_line or target.section == "quantiles"
+        well_known = line.spread[i] < (np.inf if is_exempt else _MOST_LOG_ERROR)
+        suffices[i] = well_known & (events >= (for_parameters if is_parameter else for_others))
+    if model.regress and model.family.support.discrete:
+        # A rare outcome or level leaves a coefficient with few events, however many rows there are.
+        suffices &= np.einsum("iip->ip", line.covariance)[: model.coefficients].max(axis=0) < 0.5
+    if model.regress and 30 * len(targets) * likelihood.cost / likelihood.observed.groups > _MOST_PROFILE_WORK:
+        return np.isfinite(line.spread)
+    return suffices
+
+
+def critical_values(model: Model, events: Real, level: float) -> tuple[Real, Real]:
+    """In place of the normal quantile: for Wald, and for the signed root of the likelihood ratio.
+
+    They make both exact for a normal mean or regression, and carry its correction to any model that estimates a spread.
+    """
+    if len(model.layout.coordinates) < 2:
+        return special.ndtri(level), special.ndtri(level)
+    freedom = np.maximum(events - model.size + (len(model.layout.coordinates) == 2), 2)
+    n = np.maximum(events, freedom)
+    t = per_count(lambda count: special.stdtrit(count, level), freedom)
+    return t * np.sqrt(n / freedom), np.sign(t) * np.sqrt(n * np.log1p(t * t / freedom))

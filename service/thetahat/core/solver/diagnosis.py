@@ -1,0 +1,123 @@
+"""Why there is no maximum, in plain words."""
+
+import numpy as np
+
+from thetahat.core.arrays import Array, Real, anywhere
+from thetahat.core.data.observed import Observed
+from thetahat.core.errors import NoMLE, NotConverged, OutsideSupport, ThetahatError, quoted
+from thetahat.core.likelihood.likelihood import Likelihood
+from thetahat.core.models.model import Model
+from thetahat.core.solver.newton import DEGENERATE, IMPOSSIBLE, NEAR_EDGE, RAN_OFF, STALLED, Climbs
+from thetahat.core.solver.starts import least_squares, shifts_data
+from thetahat.core.solver.steps import eigensystem
+
+
+def _is_constant(observed: Observed) -> Real:
+    rows = observed.exact
+    # The first and the last row of a group nearly always settle it.
+    alike = rows.x[0] == rows.x[-1] if rows.groups == 1 else rows.x[rows.offsets[:-1]] == rows.x[rows.offsets[1:] - 1]
+    return alike & (rows.minimum == rows.maximum) if anywhere(alike) else False
+
+
+def _fits_exactly(model: Model, observed: Observed) -> Real:
+    rows = observed.sketch(1_000, thorough=False).points if observed.size > 5_000 * observed.groups else observed.exact
+    residuals = least_squares(model, rows)[1]
+    size = np.sqrt(rows.mean_square(0.0)) if model.family.support.lower < 0 else abs(residuals.mean)
+    return residuals.sd <= 1e-12 * size
+
+
+def plain_causes(model: Model, observed: Observed) -> dict[int, ThetahatError]:
+    """The groups that can be seen to have no maximum without a search."""
+    family, causes = model.family, []
+    if (
+        not observed.complete
+        and model.size
+        and not family.support.discrete
+        and not model.fixed.keys() - family.defaults.keys()
+    ):
+        total = observed.rows.total
+        cure = "so the data only bound the distribution from one side. At least one event, or a value on the other side, is needed."
+        causes.append((observed.total_of("above") >= total, f"Every row is right-censored, {cure}"))
+        causes.append((observed.total_of("at_most") >= total, f"Every row is left-censored, {cure}"))
+    if family.collapses and not family.support.discrete and not model.fixed and observed.is_uncensored:
+        cure = "the likelihood grows without bound as the spread shrinks to 0. Send more data, fix the spread with `fixed`, or send rounded values as intervals."
+        causes.append((_is_constant(observed), f"There is only one distinct value, so {cure}"))
+        if shifts_data(model):
+            causes.append((_fits_exactly(model, observed), f"The covariates fit the observations exactly, so {cure}"))
+    return {
+        group: NoMLE(detail, "observations")
+        for mask, detail in reversed(causes)
+        if anywhere(mask)
+        for group in np.flatnonzero(mask).tolist()
+    }
+
+
+def weakest_direction(likelihood: Likelihood, climb: Climbs) -> tuple[Array, Array]:
+    """For one climb: the direction of least curvature, and each coordinate's unit."""
+    units = np.broadcast_to(likelihood.units(climb.point, climb.problems), climb.point.theta.shape)
+    scaled = np.nan_to_num(climb.point.hessian * units * units[:, None])
+    curvatures, directions = eigensystem(scaled, 1.0, np.abs(scaled).max() + 1e-300)
+    direction = directions[0][:, abs(curvatures[0]).argmin()]
+    return direction / abs(direction).max() * units[:, 0], units[:, 0]
+
+
+def moving_covariates(model: Model, direction: Array, units: Array) -> list[str]:
+    """The coefficients, other than the intercept, that a direction changes."""
+    if not model.design or model.coefficients < 2 or abs(direction / units)[1 : model.coefficients].max() < 0.02:
+        return []
+    effects = abs(model.design.forms() @ direction[: model.coefficients]) * model.design.spans
+    return [
+        name
+        for name, effect in zip(model.design.names[1:], effects[1:], strict=True)
+        if effect > 0.05 * effects[1:].max()
+    ]
+
+
+def _running(likelihood: Likelihood, climb: Climbs) -> str:
+    """The parameters that moved furthest, and where they were going."""
+    model, theta = likelihood.model, climb.point.theta
+    units = np.broadcast_to(likelihood.units(climb.point, climb.problems), theta.shape)
+    start = likelihood.units(likelihood(climb.start, climb.problems), climb.problems)
+    travel = model.at_intercept(np.nan_to_num((theta - climb.start) / np.maximum(units, start)))[:, 0]
+    phrases = []
+    for name, distance in zip(model.layout.coordinates, travel, strict=True):
+        if abs(distance) >= 0.5 * abs(travel).max():
+            domain = model.layout.domains[name]
+            end = domain.upper if distance > 0 else domain.lower
+            goal = f"{end:g}".replace("inf", "infinity") if isinstance(end, float) else "its limit"
+            phrases.append(f"{name} goes to {goal}")
+    return " and ".join(phrases[:4])
+
+
+def explained(likelihood: Likelihood, climb: Climbs) -> ThetahatError:
+    """The error for one failed climb."""
+    model, family, outcome = likelihood.model, likelihood.model.family, climb.outcome.item()
+    if outcome == IMPOSSIBLE and not np.isfinite(climb.start).all():
+        return NoMLE(f"The likelihood keeps rising towards an edge that is no {family.name}. {family.no_maximum}")
+    if outcome == IMPOSSIBLE and (not model.size or family.guesses):
+        values = "the fixed parameters" if not model.size else "any parameters that were tried"
+        detail = f"Some observation has a density of 0, or none that is finite, at {values}."
+        return OutsideSupport(f"{detail} Check the observations and the model.", "observations")
+    if outcome in (IMPOSSIBLE, STALLED, NEAR_EDGE):
+        return NotConverged(
+            "No maximum could be verified: the solver stopped where the slope was not zero. "
+            "Look for extreme observations, or try a simpler model or `fixed`."
+        )
+    if family.flat_top is None:
+        return NoMLE(
+            f"Every climb ended with a component that vanishes, repeats another, or is a spike. {family.no_maximum}"
+        )
+    if outcome == RAN_OFF and (names := moving_covariates(model, *weakest_direction(likelihood, climb))):
+        return NoMLE(
+            f"The coefficient of {', '.join(map(quoted, names[:10]))} runs off to infinity: it separates the outcomes, "
+            "or marks rows that are all 0 or all censored. Drop that covariate, merge levels, or send more data.",
+            "covariates",
+        )
+    if abs(climb.point.value.item()) < 1e-6:
+        return NoMLE(
+            "The likelihood approaches 1 as the distribution closes in on values that agree with every row. "
+            "Send rows that differ more, or fix a parameter."
+        )
+    rises = "keeps rising" if outcome in (RAN_OFF, DEGENERATE) else "rises without limit"
+    hint = "" if likelihood.observed.complete else " Heavy censoring or truncation can leave too little to go on."
+    return NoMLE(f"The likelihood {rises} as {_running(likelihood, climb)}. {family.no_maximum}{hint}")

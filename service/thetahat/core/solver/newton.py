@@ -1,0 +1,205 @@
+"""One Newton solver for everything. Starts, groups, replicates and profile points are problems of one batch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from thetahat.core.arrays import Array, Real, anywhere, everywhere
+from thetahat.core.budget import check_time
+from thetahat.core.likelihood.point import Point
+from thetahat.core.solver.steps import Step, newton_step
+
+CLIMBING, MAXIMUM, FLAT, RAN_OFF, DIVERGED, NEAR_EDGE, DEGENERATE, STALLED, IMPOSSIBLE = range(9)
+"""How a climb ends.
+
+- MAXIMUM: the gradient is zero and the curvature negative. FLAT: likewise, but level in some direction.
+- RAN_OFF: it kept moving while the value levelled out. DIVERGED: it went far and was still gaining.
+- NEAR_EDGE, DEGENERATE: a watcher stopped it. STALLED: it got nowhere. IMPOSSIBLE: the start has no likelihood.
+"""
+
+_MOST_STEPS = 300
+
+
+class Objective(Protocol):
+    def __call__(self, theta: Array, problems: Array, /) -> Point: ...
+    def units(self, point: Point, problems: Array, /) -> Real: ...
+    def weight(self, problems: Array, /) -> Real: ...
+
+
+Watcher = Callable[[Point, Step, Array], Array]
+"""Gives the outcome of each climb that is not worth finishing, and CLIMBING for the others."""
+
+
+@dataclass(slots=True)
+class Climbs:
+    """Where each climb ended."""
+
+    point: Point
+    problems: Array
+    outcome: Array
+    iterations: Array
+    start: Array
+
+    def take(self, index: Array) -> Climbs:
+        parts = self.problems[index], self.outcome[index], self.iterations[index], self.start[:, index]
+        return Climbs(self.point.take(index), *parts)
+
+    @staticmethod
+    def joined(parts: Sequence[Climbs]) -> Climbs:
+        point = Point(np.hstack([part.point.table for part in parts]), len(parts[0].start))
+        names = "problems", "outcome", "iterations", "start"
+        return Climbs(point, *(np.concatenate([getattr(part, name) for part in parts], axis=-1) for name in names))
+
+
+def negligible(weight: Real) -> Real:
+    """A gain in the log-likelihood that is not worth a step."""
+    return np.minimum(1e-11 * weight, 1e-7 + 1e-14 * weight)
+
+
+def _polished(point: Point, step: Step, mask: Real = True) -> Point:
+    """Take the last step without another pass over the data. Its error is the square of its size."""
+    move = step.move if mask is True else np.where(mask, step.move, 0)
+    point.value += np.vecdot(move, point.gradient, axis=0) / 2
+    point.theta += move
+    point.gradient += np.vecdot(point.hessian, move[:, None], axis=0)
+    return point
+
+
+class _Batch:
+    """The problems that are still open."""
+
+    def __init__(self, objective: Objective, theta: Array, problems: Array, radius: Real, tolerance: float) -> None:
+        self.objective, self.problems, self.tolerance = objective, problems, tolerance
+        self.least = negligible(objective.weight(problems))
+        self.point = objective(theta, problems)
+        self.units = objective.units(self.point, problems)
+        self.step = newton_step(self.point, self.units, self.least)
+        self.radius, self.stretch = radius, 1.0
+        self.creeping: Real = 0
+        """How many long steps in a row have gained next to nothing."""
+        self.refused: Real = False
+
+    def converged(self) -> Array:
+        step = self.step
+        return np.asarray((np.maximum(step.size, step.decrement) < self.tolerance) & step.definite)
+
+    def outcome(self, is_last: bool, start: Array) -> Array:
+        """For climbs that have not converged."""
+        step, point = self.step, self.point
+        # Rounding, in the value or in a coordinate as large as a timestamp, can forbid a smaller step.
+        beyond_rounding = (np.maximum(abs(step.move) - 2 * np.spacing(abs(point.theta)), 0) / self.units).max(axis=0)
+        at_floor = (
+            self.refused
+            & step.definite
+            & (beyond_rounding < 1e-3)
+            & (step.decrement < 1e-5 + 1e3 * self.least + (beyond_rounding < 1e-4))
+        )
+        level = (step.decrement < self.least) & (~step.definite | (step.size > 0.05) | self.refused)
+        stuck = is_last | (self.radius < 1e-12)
+        certain = abs(point.value) < 1e4 * self.least
+        ran_off = (level & ((self.creeping >= 4) | certain)) | (stuck & (self.creeping >= 4))
+        far = (abs(point.theta - start) / self.units).max(axis=0) > 10
+        return np.select(
+            [at_floor, ran_off, level, stuck & far, stuck], [MAXIMUM, RAN_OFF, FLAT, DIVERGED, STALLED], CLIMBING
+        )
+
+    def keep(self, index: Array) -> None:
+        self.point, self.step, self.problems = self.point.take(index), self.step.take(index), self.problems[index]
+        for name in ("least", "units", "radius", "stretch", "creeping", "refused"):
+            if np.ndim(value := getattr(self, name)):
+                setattr(self, name, value[..., index])
+
+    def advance(self) -> None:
+        point, step = self.point, self.step
+        fraction = np.minimum(self.radius / step.size, self.stretch)
+        trial = self.objective(point.theta + fraction * step.move, self.problems)
+        units = self.objective.units(trial, self.problems)
+        following = newton_step(trial, units, self.least)
+        gain = trial.value - point.value
+        # The usual case: every step gained about what a bowl promises, and led to another bowl.
+        if everywhere(following.definite & (following.decrement < 0.1 * step.decrement) & (gain > -self.least)):
+            self.point, self.units, self.step, self.refused, self.stretch = trial, units, following, False, 1.0
+            return
+
+        # Near the top the gain is lost in rounding, and the decrement is the better judge.
+        noise = 1e3 * self.least + 1e-13 * abs(point.value)
+        closer = (
+            following.definite
+            & (following.decrement < 0.9 * step.decrement)
+            & (step.decrement < noise)
+            & (gain > -noise)
+        )
+        at_random = step.definite & (step.decrement < 1e-2 * self.least)
+        better = (((gain > 1e-4 * fraction**2 * step.decrement) & ~at_random) | closer) & trial.is_finite()
+        length = fraction * step.size
+        self.radius = np.where(better, np.minimum(np.maximum(self.radius, 2 * length), 32), length / 4)
+        # Far down an exponential wall, each Newton step gains only a factor of e, so steps are lengthened.
+        on_wall = (
+            better
+            & (step.decrement > 1e13 * self.least)
+            & (step.decrement > -0.3 * point.value)
+            & (gain > 0.58 * step.decrement)
+        )
+        self.stretch = np.where(on_wall, 2 * self.stretch, 1.0)
+        is_slight = (step.decrement < 1e8 * self.least) & (length > 0.02)
+        self.creeping = np.where(
+            better, np.where(is_slight, self.creeping + 1, np.where(step.size > 0.02, self.creeping, 0)), self.creeping
+        )
+        self.refused = ~better
+        self.point, self.step = trial.where(better, point), following.where(better, step)
+        self.units = units if isinstance(units, float) else np.where(better, units, self.units)
+
+
+def climb(
+    objective: Objective,
+    theta: Array,
+    problems: Array,
+    *,
+    watcher: Watcher | None = None,
+    radius: Real = 2.0,
+    tolerance: float = 1e-6,
+) -> Climbs:
+    """Climb from each column of `theta`. `radius` limits the first step, and `tolerance` the last, both in units."""
+    count = len(problems)
+    if not len(theta):
+        point = objective(theta, problems)
+        return Climbs(point, problems, np.where(point.is_finite(), MAXIMUM, IMPOSSIBLE), np.zeros(count, int), theta)
+    batch = _Batch(objective, theta, problems, radius, tolerance)
+    ended, index = None, np.arange(count)
+    for iteration in range(_MOST_STEPS + 1):
+        check_time()
+        converged = batch.converged()
+        if ended is None and everywhere(converged) and (iteration or everywhere(batch.point.is_finite())):
+            return Climbs(
+                _polished(batch.point, batch.step), problems, converged * MAXIMUM, index * 0 + iteration, theta
+            )
+        outcome = converged * MAXIMUM
+        if (
+            batch.refused is not False
+            or anywhere(~converged & (batch.step.decrement < batch.least))
+            or iteration == _MOST_STEPS
+        ):
+            outcome = np.where(converged, MAXIMUM, batch.outcome(iteration == _MOST_STEPS, theta[:, index]))
+        if not iteration:
+            outcome[~batch.point.is_finite()] = IMPOSSIBLE
+        elif watcher:
+            outcome = np.where(outcome, outcome, watcher(batch.point, batch.step, batch.problems))
+        if done := np.count_nonzero(outcome):
+            ended = ended or Climbs(Point.level(theta), problems, np.zeros(count, int), np.zeros(count, int), theta)
+            over = np.flatnonzero(outcome)
+            last = _polished(
+                batch.point.take(over), batch.step.take(over), converged[over] & (outcome[over] == MAXIMUM)
+            )
+            ended.point.table[:, index[over]] = last.table
+            ended.outcome[index[over]], ended.iterations[index[over]] = outcome[over], iteration
+            if done == len(index):
+                break
+            batch.keep(going := np.flatnonzero(outcome == CLIMBING))
+            index = index[going]
+        batch.advance()
+    assert ended is not None
+    return ended

@@ -1,0 +1,98 @@
+"""Judging a set of climbs: which top or edge is the answer, and whether anything higher forbids it."""
+
+import numpy as np
+
+from thetahat.core.arrays import Array, anywhere
+from thetahat.core.likelihood.likelihood import Likelihood
+from thetahat.core.solver.newton import (
+    DEGENERATE,
+    DIVERGED,
+    FLAT,
+    IMPOSSIBLE,
+    MAXIMUM,
+    NEAR_EDGE,
+    RAN_OFF,
+    STALLED,
+    Climbs,
+)
+from thetahat.core.solver.solution import Branch, Solution
+
+
+def _slack(value: Array) -> Array:
+    """Two log-likelihoods this close are the same."""
+    return np.where(np.isfinite(value), 2e-7 + 1e-12 * abs(value), 0)
+
+
+def best_of_each(climbs: Climbs, among: Array, groups: int) -> tuple[Array, Array]:
+    """For every group, the highest of the climbs `among` and its index; or -inf and -1."""
+    candidates = np.flatnonzero(among)
+    order = candidates[np.argsort(np.nan_to_num(climbs.point.value[candidates], nan=-np.inf), stable=True)]
+    index = np.full(groups, -1)
+    index[climbs.problems[order]] = order
+    return np.where(index >= 0, climbs.point.value[index], -np.inf), index
+
+
+def _approached(climbs: Climbs, height: Array) -> Array:
+    """For every group, whether a climb rose towards an edge of this height."""
+    gap = height[climbs.problems] - climbs.point.value
+    slack = _slack(climbs.point.value)
+    arrived = (climbs.outcome != IMPOSSIBLE) & (gap > -slack) & (gap < np.where(climbs.outcome == NEAR_EDGE, 0.6, 1e-4))
+    return np.bincount(climbs.problems[arrived], minlength=len(height)) > 0
+
+
+def doubtful_edges(climbs: Climbs, height: Array) -> Array:
+    """The groups whose edge is above every top, though no climb went there: a better top may lie just inside it."""
+    tops = best_of_each(climbs, climbs.outcome <= FLAT, len(height))[0]
+    return np.asarray((height > tops) & ~_approached(climbs, height))
+
+
+def _has_twin(climbs: Climbs, best: Array) -> Array:
+    """For each of the `best` climbs, whether another top is as high, and somewhere else."""
+    leader = best[climbs.problems]
+    point = climbs.point
+    apart = point.theta - point.theta[:, leader]
+    distance = -np.einsum("ip,ijp,jp->p", apart, point.hessian[:, :, leader], apart)
+    twin = (climbs.outcome == MAXIMUM) & (leader >= 0) & (distance > 1e-3)
+    twin &= abs(point.value - point.value[leader]) < 1e-11 * (1 + abs(point.value))
+    return np.bincount(climbs.problems[twin], minlength=len(best)) > 0
+
+
+def verdict(likelihood: Likelihood, groups: Array, climbs: Climbs, edges: list[Solution]) -> Solution:
+    count, outcome = likelihood.observed.groups, climbs.outcome
+    top, best = best_of_each(climbs, outcome <= FLAT, count)
+    is_unbounded = likelihood.model.family.unbounded
+
+    # -1 stands for the interior. An edge wins a tie, unless a top is verified to stand above it.
+    winner, height = np.full(count, -1), top.copy()
+    verified = (best >= 0) & (outcome[best] == MAXIMUM)
+    for number, edge in enumerate(edges):
+        heights = edge.heights(count)
+        lead = np.where(winner >= 0, _slack(height), np.where(verified, -1e-4 * _slack(height), -_slack(height)))
+        wins = (heights > height + lead) & (_approached(climbs, heights) | (not is_unbounded))
+        winner[wins], height[wins] = number, heights[wins]
+
+    # Where the likelihood is known to be unbounded, only a climb that levels out can forbid an answer.
+    failed = (outcome > FLAT) & (outcome != IMPOSSIBLE)
+    rival, index = best_of_each(climbs, outcome == RAN_OFF if is_unbounded else failed, count)
+    solved = (height > -np.inf) & ~(rival > height + 5 * _slack(height))
+
+    solution = Solution()
+    if len(inner := groups[(solved & (winner < 0))[groups]]):
+        tops = climbs.take(best[inner])
+        if likelihood.model.family.flat_top is not None:
+            tops.outcome[_has_twin(climbs, best)[inner]] = FLAT
+        solution.branches.append(Branch(likelihood, tops, tops.point.theta))
+    for number, edge in enumerate(edges):
+        solution.branches += edge.among(solved & (winner == number))
+    if anywhere(lost := ~solved[groups]):
+        # A climb that shows a cause speaks before one that merely stalled beside it.
+        shown, telling = best_of_each(climbs, np.isin(outcome, (RAN_OFF, DIVERGED, DEGENERATE)), count)
+        index = np.where(
+            (telling >= 0) & (is_unbounded | (shown > rival - 1e-2)) & ((index < 0) | (outcome[index] == STALLED)),
+            telling,
+            index,
+        )
+        for among in (failed, outcome >= 0):
+            index = np.where(index >= 0, index, best_of_each(climbs, among, count)[1])
+        solution.failures.append(climbs.take(index[groups[lost]]))
+    return solution

@@ -1,0 +1,34 @@
+"""Fit one model to one sample."""
+
+from typing import Unpack
+
+import numpy as np
+
+from thetahat.core.data.sample import read_sample
+from thetahat.core.families.base import Family
+from thetahat.core.inference.asked import read_asked
+from thetahat.core.models.spec import family_of
+from thetahat.core.results.fit import Fit
+from thetahat.core.tasks.fields import Column, FitFields, ModelSpec, given
+from thetahat.core.tasks.preparing import assumption_of, prepare
+from thetahat.core.tasks.report import report
+from thetahat.core.tasks.solving import solve
+
+
+@np.errstate(all="ignore")
+def fit(model: ModelSpec, observations: Column, **options: Unpack[FitFields]) -> Fit:
+    """The maximum likelihood estimate with its uncertainty, or a `ThetahatError` that says why there is none.
+
+    >>> fit("bernoulli", "TTHTHTTH").estimate
+    {'p': 0.375}
+    """
+    fields = given(options, FitFields)
+    family, asked = family_of(model), read_asked(fields)
+    assumption = assumption_of(family, fields)
+    sample = read_sample(observations, family.observes, fields)
+    assert isinstance(family, Family) and assumption == "iid"
+    solved = solve(*prepare(family, sample, fields, asked))
+    tosses = len(sample.rows.x) if sample.rows.x.ndim > 1 else None
+    result = report(model, solved.likelihood, solved.only(), asked, tosses)
+    result.dropped = sample.dropped
+    return result
