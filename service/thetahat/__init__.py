@@ -11,8 +11,11 @@ from thetahat.core.errors import (
     UnknownModel,
 )
 from thetahat.core.tasks.catalogue import model, models
+from thetahat.core.tasks.distribution import distribution
 from thetahat.core.tasks.fit import fit
 from thetahat.core.tasks.groups import fit_groups
+from thetahat.core.tasks.likelihood import likelihood
+from thetahat.core.tasks.simulate import consistency, sample
 
 __all__ = [
     "DeadlineExceeded",
@@ -23,8 +26,12 @@ __all__ = [
     "ThetahatError",
     "TooLarge",
     "UnknownModel",
+    "consistency",
+    "distribution",
     "fit",
     "fit_groups",
+    "likelihood",
     "model",
     "models",
+    "sample",
 ]

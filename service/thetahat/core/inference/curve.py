@@ -1,0 +1,76 @@
+"""The profile likelihood of one target, as points to draw."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from thetahat.core.arrays import Array
+from thetahat.core.inference.profile import Profiles
+from thetahat.core.inference.targets import Target
+from thetahat.core.likelihood.likelihood import Likelihood
+from thetahat.core.results.evaluation import LikelihoodCurve
+from thetahat.core.solver.newton import RAN_OFF
+
+_POINTS = 61
+_OPEN_REACH = 6.0
+"""How many first steps to follow a side that never falls far enough."""
+
+
+@dataclass
+class Ridge:
+    """A target on a likelihood, and where its profile starts. Arrays have an entry for each group."""
+
+    likelihood: Likelihood
+    target: Target
+    inside: Array
+    """Coordinates at the maximum, or near it if that is on an edge."""
+    top: Array
+    spread: Array
+    """Roughly, the standard error of the working value. NaN if there is none."""
+    on_edge: bool
+
+    def __post_init__(self) -> None:
+        groups = np.arange(len(self.top))
+        _, centre, gradient, _ = self.target.evaluate(self.likelihood, self.inside, groups, order=1)
+        units = self.likelihood.units(self.likelihood(self.inside, groups), groups)
+        self.centre = np.broadcast_to(centre, groups.shape)
+        self.reach = np.where(self.spread > 0, self.spread, np.linalg.norm(gradient * units, axis=0))
+
+    def _profiles(self, groups: Array, signs: Array) -> Profiles:
+        reach = np.copysign(self.reach[groups], signs)
+        return Profiles(self.likelihood, [self.target], np.zeros_like(groups), groups, self.centre[groups], reach)
+
+    def ends(self, groups: Array, roots: Array) -> Array:
+        """The working values at which the signed root of the likelihood ratio is `roots`."""
+        profiles, size = self._profiles(groups, roots), np.maximum(abs(roots), 1e-3)
+        return profiles.ends(self.inside[:, groups], self.top[groups], size, restart=self.on_edge)
+
+    def _aims(self, ends: Array) -> Array:
+        """Evenly spaced values where the range is short, and otherwise steps that grow away from the centre."""
+        domain, centre, reach = self.target.domain, self.centre[0], self.reach[0]
+        low, high = domain.natural(ends)
+        is_short = domain.is_real_line or abs(ends[1] - ends[0]) < 5
+        if np.isfinite(high - low) and (is_short or (self.on_edge and np.isinf(ends).any())):
+            aims = np.arcsinh((domain.free(np.linspace(low, high, _POINTS)) - centre) / reach)
+            return np.asarray(aims[np.isfinite(aims)])
+        steps = np.where(np.isfinite(ends), (ends - centre) / reach, [-_OPEN_REACH, _OPEN_REACH])
+        return np.linspace(np.arcsinh(steps[0]), np.arcsinh(steps[1]), _POINTS)
+
+    def curve(self, estimate: float, maximum: float, confidence: float) -> LikelihoodCurve:
+        """For one group. `maximum` is `top` with any constant that the likelihood leaves out."""
+        points = {estimate: maximum} if np.isfinite(estimate) else {}
+        if self.reach[0] > 0:
+            root = special.ndtri(0.5 + max(confidence, 0.95) / 2) + 1.3
+            aims = self._aims(self.ends(np.zeros(2, dtype=np.intp), np.array([-root, root])))
+            groups = np.zeros(len(aims), dtype=np.intp)
+            profiles = self._profiles(groups, np.ones(len(aims)))
+            profiles.aim = aims
+            climbs, u, height, _ = profiles.follow(self.inside[:, groups], np.arange(len(aims)))
+            values = self.target.domain.natural(self.centre[0] + self.reach[0] * np.sinh(u))
+            sound = (climbs.outcome <= RAN_OFF) & np.isfinite(values + height)
+            height += maximum - self.top[0]
+            points = dict(zip(values[sound].tolist(), height[sound].tolist(), strict=True)) | points
+        ordered = sorted(points)
+        known = estimate if np.isfinite(estimate) else None
+        return LikelihoodCurve(str(self.target.key), ordered, [points[value] for value in ordered], known, maximum)

@@ -1,0 +1,116 @@
+"""A distribution with known parameters: its density, tails, quantiles and moments."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+
+from thetahat.core.arrays import Array, Real
+from thetahat.core.budget import check_size, check_time
+from thetahat.core.data.columns import finite_numbers, number, numbers
+from thetahat.core.errors import InvalidRequest
+from thetahat.core.families.base import Family
+from thetahat.core.families.pointwise import log_density_at, log_mass_from_tails, log_tails_at
+from thetahat.core.inference.asked import probabilities, whole_number
+from thetahat.core.models.parameters import all_values, as_estimate, parameter_map
+from thetahat.core.models.spec import family_of
+from thetahat.core.results.evaluation import Distribution
+from thetahat.core.tasks.fields import Column, ModelSpec, given
+from thetahat.core.tasks.report import finite
+
+_AT_ONCE = 20_000
+
+
+class KnownFields(TypedDict, total=False):
+    trials: float | None
+    exposure: float | None
+
+
+class DistributionFields(KnownFields, total=False):
+    at: Column
+    quantiles: Sequence[float] | None
+    between: Sequence[float | None] | None
+    marginal: Sequence[int] | None
+    given: Mapping[Any, float] | None
+
+
+def refuse(fields: Mapping[str, Any], model: str, *names: str) -> None:
+    if name := next((name for name in names if name in fields), None):
+        raise InvalidRequest(f"{model} takes no `{name}`. Leave it out.", name)
+
+
+def known_values(family: Family, parameters: Any) -> dict[str, Real]:
+    values = all_values(family, parameter_map(parameters))
+    family.verify(*values.values())
+    return values
+
+
+def arguments_of(family: Family, values: Mapping[str, Real], fields: Mapping[str, Any]) -> list[Real]:
+    """What the family's functions take: the parameters at the given `exposure`, then any `trials`."""
+    refuse(fields, family.name, *["trials"] * (not family.needs_trials), *["exposure"] * (not family.exposed))
+    if (exposure := number(fields.get("exposure", 1), "exposure")) <= 0:
+        raise InvalidRequest("An exposure is above 0.", "exposure")
+    arguments = [value * exposure if name in family.exposed else value for name, value in values.items()]
+    if not family.needs_trials:
+        return arguments
+    if "trials" not in fields:
+        raise InvalidRequest(f"{family.name} needs `trials`.", "trials")
+    return [*arguments, number(whole_number(fields["trials"], 1, "trials"), "trials")]
+
+
+def _log_density(family: Family, x: Array, arguments: list[Real]) -> Array:
+    """At an open end of the support, a density that is still rising or falling has a limit of inf or 0."""
+    support, heights = family.support, log_density_at(family, x, *arguments)
+    for end, inward in ((support.lower, 1), (support.upper, -1)):
+        if not support.contains(end) and (at_end := x == end).any():
+            probe = np.array([end + inward * max(abs(end) * 1e-15, 1e-280)])
+            change = heights[at_end] - log_density_at(family, probe, *arguments)
+            heights[at_end] = np.where(abs(change) > 1e-6, change * np.inf, heights[at_end])
+    return heights
+
+
+def _between(family: Family, given: Any, arguments: list[Real]) -> float:
+    ends = numbers(given, "between")
+    if len(ends) != 2 or ends[0] > ends[1]:
+        raise InvalidRequest("Expected [a, b] with a <= b. Null leaves an end open.", "between")
+    cdf, survival = log_tails_at(family, np.where(np.isnan(ends), [-np.inf, np.inf], ends), *arguments)
+    return float(np.nan_to_num(np.exp(log_mass_from_tails((cdf[0], cdf[1]), (survival[0], survival[1])))))
+
+
+def _of_one_number(family: Family, values: Mapping[str, Real], fields: Mapping[str, Any]) -> Distribution:
+    arguments, at = arguments_of(family, values, fields), finite_numbers(fields.get("at", ()), "at")
+    wanted = np.array(probabilities(fields.get("quantiles", ()), "quantiles"))
+    check_size("cells", 50 * len(at), "at")
+    table = np.empty((3, len(at)))
+    for start in range(0, len(at), _AT_ONCE):
+        check_time()
+        x = at[start : start + _AT_ONCE]
+        table[:, start : start + _AT_ONCE] = _log_density(family, x, arguments), *log_tails_at(family, x, *arguments)
+    density, cdf, survival = (finite(row) for row in np.exp(table).tolist())
+    mean, variance = map(np.float64, family.moments(*arguments))
+    moments = finite(map(float, (mean, variance + mean * mean, variance)))
+    return Distribution(
+        as_estimate(family, values.values()),
+        density,
+        finite(table[0].tolist()),
+        cdf,
+        survival,
+        finite(np.broadcast_to(family.quantile(wanted, *arguments), len(wanted)).tolist()) if len(wanted) else [],
+        _between(family, fields["between"], arguments) if "between" in fields else None,
+        *moments,
+    )
+
+
+@np.errstate(all="ignore")
+def distribution(
+    model: ModelSpec, parameters: Mapping[str, float | None], **options: Unpack[DistributionFields]
+) -> Distribution:
+    """The density and both tails `at` some points, `quantiles`, the probability `between` two values, and moments.
+
+    >>> distribution("uniform", {"lower": 0, "upper": 2}, at=[0.5]).cdf
+    [0.25]
+    """
+    fields, family = given(options, DistributionFields), family_of(model)
+    assert isinstance(family, Family)
+    refuse(fields, family.name, "marginal", "given")
+    return _of_one_number(family, known_values(family, parameters), fields)
