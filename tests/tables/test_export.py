@@ -21,15 +21,17 @@ def test_each_group_has_a_row_and_a_failed_one_says_why():
         groups=["alone", "Köln", "Köln", "Köln", "b", "b"],
         quantiles=[0.5],
         probabilities_at=[12],
-        derived={"n": "2 * mean"},
+        derived={"twice": "2 * mean"},
     )
     first, second, failed = rows_of(fits)
     assert (first["group"], first["status"], first["error"]) == ("Köln", "maximum", "")
     assert float(first["mean"]) == pytest.approx(3)
+    assert first["n"] == "3"
     assert float(first["sd"]) == pytest.approx(np.sqrt(14 / 3))
     assert float(second["mean_standard_error"]) == pytest.approx(2 / np.sqrt(2))
     assert float(second["quantile[0.5]_lower"]) < float(second["quantile[0.5]"]) == pytest.approx(12)
     assert float(second["probability_at[12]"]) == pytest.approx(0.5)
+    assert float(second["twice"]) == pytest.approx(24)
     assert (failed["group"], failed["status"], failed["mean"]) == ("alone", "no_mle", "")
     assert failed["error"] == fits.errors["alone"].detail
 

@@ -37,7 +37,8 @@ def _distribution(prefix: str, source: GroupFits | PredictionColumns) -> Iterato
 
 
 def _results(fits: GroupFits) -> Iterator[tuple[str, Array]]:
-    yield from (("status", fits.status), ("n", fits.n))
+    yield "status", fits.status
+    yield "n", fits.n
     for name, estimate in fits.estimate.items():
         yield name, estimate
         if name in fits.standard_errors:
@@ -59,7 +60,8 @@ def _results(fits: GroupFits) -> Iterator[tuple[str, Array]]:
 def _series(values: Array) -> pl.Series:
     if values.dtype.kind in "fiu":
         numbers = pl.Series(values, dtype=pl.Float64)
-        return numbers.set(~numbers.is_finite(), None)
+        is_whole = bool(((numbers == numbers.round()) & (numbers.abs() < 2**53)).all())
+        return numbers.cast(pl.Int64) if is_whole else numbers.set(~numbers.is_finite(), None)
     return pl.Series(values.tolist(), dtype=pl.String)
 
 

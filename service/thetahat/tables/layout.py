@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from thetahat.tables.errors import TableError
-from thetahat.tables.spelling import MISSING, folded, is_number_in_words, is_toss, is_value
+from thetahat.tables.spelling import MISSING, TOSS_SEQUENCE, folded, is_number_in_words, is_toss, is_value
 
 HEAD_ROWS = 100
 MAX_COLUMNS = 16_384
@@ -74,8 +74,8 @@ def find_layout(head: list[Row]) -> Layout:
         if numeric:
             cells = [row.cell(column) for column in numeric]
             return not all(cell.lower() in MISSING or is_number_in_words(cell) for cell in cells)
-        below = head[index + 1 :]
-        return not all(_belongs(row.cell(column), [later.cell(column) for later in below]) for column in usual)
+        columns = [[later.cell(column) for later in head[index:]] for column in usual]
+        return not (any(map(_are_tosses, columns)) or all(cells[0] in cells[1:] for cells in columns))
 
     def is_title(index: int) -> bool:
         row = head[index]
@@ -122,6 +122,9 @@ def _mostly_values(cells: list[str]) -> bool:
     return bool(present) and 2 * sum(map(is_value, present)) >= len(present)
 
 
-def _belongs(cell: str, below: list[str]) -> bool:
-    """Whether the top cell of a column of words is one more of them."""
-    return cell in below or (is_toss(cell) and all(is_toss(other) for other in below if other))
+def _are_tosses(cells: list[str]) -> bool:
+    """Whether all are spelt one way. A name such as `y` or `heads` above yes and no makes a third word."""
+    words = {cell.lower() for cell in cells} - MISSING
+    if len(words) > 2:
+        return all(map(TOSS_SEQUENCE.fullmatch, words))
+    return bool(words) and all(map(is_toss, words))
