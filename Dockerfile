@@ -9,7 +9,7 @@ COPY service service
 RUN /opt/thetahat/bin/pip install --constraint requirements.lock .
 
 FROM ${BASE}
-RUN useradd --uid 10001 --user-group --no-create-home --shell /usr/sbin/nologin thetahat
+RUN /usr/sbin/useradd --uid 10001 --user-group --no-create-home --shell /usr/sbin/nologin thetahat
 COPY --from=build /opt/thetahat /opt/thetahat
 # Only /tmp is written to, so the root file system can be read-only.
 ENV PATH=/opt/thetahat/bin:$PATH \
