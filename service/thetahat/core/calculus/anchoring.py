@@ -8,8 +8,11 @@ from thetahat.core.calculus.functions import deviance, log
 from thetahat.core.calculus.graph import DIVIDE, LOG, MULTIPLY, ONE, Expr, as_expr, rewrite, substitute
 
 
-def anchored(expr: Expr, x: Expr, typical: Expr, by_row: frozenset[str], changing: frozenset[str]) -> Expr:
-    """`expr`, with its logs and deviances measured from x = `typical`."""
+def anchored(
+    expr: Expr, x: Expr, typical: Expr, by_row: frozenset[str], changing: frozenset[str], *, deviances: bool
+) -> Expr:
+    """`expr`, with its logs measured from x = `typical`; and its `deviances`, which must then be least near there."""
+    splittable, one_signed = (LOG, deviance) if deviances else (LOG,), (x, 1 / x, 1 - x)
 
     def separate(node: Expr) -> tuple[Expr, Expr] | None:
         """`node` as (a function of x) * (a value per problem), if it has that form."""
@@ -22,7 +25,7 @@ def anchored(expr: Expr, x: Expr, typical: Expr, by_row: frozenset[str], changin
         return None
 
     def rule(node: Expr) -> Expr:
-        if node.op not in (LOG, deviance) or not (parts := separate(node.args[0])) or parts[0] is ONE:
+        if node.op not in splittable or not (parts := separate(node.args[0])) or parts[0] not in one_signed:
             return node
         data, rest = parts
         anchor = substitute(data, {x: typical})

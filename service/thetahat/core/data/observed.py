@@ -112,12 +112,6 @@ class Observed:
             x = np.where(inside, x, rows.spread(np.where(np.isfinite(spare), spare, support.natural(0.0))[()]))
         return rows.with_x(x)
 
-    @cached_property
-    def typical(self) -> Real:
-        """A value above 0 that is close to all of a group's x, if those are close to each other."""
-        mean = self.rows.mean
-        return mean if everywhere(np.asarray(mean > 0)) else np.where(mean > 0, mean, 1.0)[()]
-
     def total_of(self, *kinds: TermKind) -> Real:
         """The weight of the observations of these kinds."""
         return sum(term.rows.total for term in self.terms if term.sign > 0 and term.kind in kinds)

@@ -152,9 +152,17 @@ class Family(Listed):
         """The successes and the trials, if the one parameter is a chance of success that can take a beta prior."""
         return None
 
+    def typical(self, data: Rows) -> Real:
+        """The x from which logs of positive data are measured, so that they keep their digits."""
+        return data.mean
+
     def search_domain(self, name: str, earlier: Mapping[str, Real]) -> Domain:
         """The coordinate in which to search for a parameter. It may depend on the parameters before it."""
         return self.parameters[name]
+
+    def lower_end_domain(self, lowest: Real, earlier: Mapping[str, Real]) -> Domain:
+        """Likewise for the lower end of the support, which the data keep below `lowest`."""
+        return Domain(self.parameters[self.lower_end or ""].lower, lowest)
 
     def is_degenerate(self, data: Rows, *args: Any, **kwargs: Any) -> Real:
         """Whether a climb that has come here can lead to no proper maximum.

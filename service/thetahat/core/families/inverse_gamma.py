@@ -55,6 +55,9 @@ class InverseGamma(Family):
     def draw(self, generator: np.random.Generator, size: int, shape: Real, scale: Real) -> Array:
         return 1 / generator.gamma(shape, 1 / scale, size)
 
+    def typical(self, data: Rows) -> Real:
+        return 1 / data.average(1 / data.x)
+
     def search_domain(self, name: str, earlier: Known) -> Domain:
         return Relative(offset=log(earlier["shape"])) if name == "scale" else POSITIVE
 

@@ -42,11 +42,14 @@ class Laplace(Family):
         return location, 2 * scale**2
 
     def starts(self, data: Rows, known: Known) -> Sequence[Values]:
-        location = known.get("location", data.median)
-        return [(location, data.average(abs(data.x - data.spread(location))))]
+        # Truncation can leave a maximum at any observation.
+        location, scale = self.closed_form(data, known)
+        shares = (0.1, 0.3, 0.7, 0.9) if np.min(data.total) < 50 else ()
+        return [(location, scale), *((data.quantile(share), scale) for share in shares)]
 
-    def closed_form(self, data: Rows, known: Known) -> Values | None:
-        return self.starts(data, known)[0]
+    def closed_form(self, data: Rows, known: Known) -> Values:
+        location = known.get("location", data.median)
+        return location, data.average(abs(data.x - data.spread(location)))
 
     def is_flat(self, data: Rows, known: Known) -> Real:
         low, high = data.quantile_range(0.5)

@@ -1,6 +1,7 @@
 """The Weibull distribution with a threshold."""
 
 import math
+from dataclasses import dataclass
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,15 +9,28 @@ import numpy as np
 from thetahat.core.arrays import Real
 from thetahat.core.calculus.domain import (
     POSITIVE,
-    REAL,
-    SCALE,
+    REAL, SCALE, Domain, Relative,
 )
-from thetahat.core.calculus.functions import where
+from thetahat.core.calculus.functions import exp, log, where
 from thetahat.core.data.rows import Rows
 from thetahat.core.families.base import Family, Known, Limit, Values
 from thetahat.core.families.weibull import Weibull
 
 _WEIBULL = Weibull()
+
+
+@dataclass(frozen=True, eq=False)
+class _Threshold(Domain):
+    """Searched as minus the log of the cumulative hazard at `upper`, which stays put on the way to the Gumbel limit."""
+
+    shape: Real = 1.0
+    scale: Real = 1.0
+
+    def natural(self, free: Real) -> Real:
+        return self.upper - self.scale * exp(-free / self.shape)
+
+    def free(self, value: Real) -> Real:
+        return -self.shape * log((self.upper - value) / self.scale)
 
 
 class Weibull3(Family):
@@ -49,6 +63,12 @@ class Weibull3(Family):
     def moments(self, shape: Real, scale: Real, location: Real) -> tuple[Real, Real]:
         mean, variance = _WEIBULL.moments(shape, scale)
         return location + mean, variance
+
+    def search_domain(self, name: str, earlier: Known) -> Domain:
+        return Relative(offset=log(earlier["shape"])) if name == "scale" else self.parameters[name]
+
+    def lower_end_domain(self, lowest: Real, earlier: Known) -> Domain:
+        return _Threshold(upper=lowest, shape=earlier["shape"], scale=earlier["scale"])
 
     def starts(self, data: Rows, known: Known) -> Sequence[Values]:
         locations = [known["location"]] if "location" in known else [data.minimum - k * data.sd for k in (0.3, 0.02, 3)]

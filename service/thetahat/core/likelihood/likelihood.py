@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from thetahat.core.arrays import Array, Real, stack
+from thetahat.core.arrays import Array, Real, everywhere, stack
+from thetahat.core.families.base import Family
 from thetahat.core.data.observed import Observed
 from thetahat.core.likelihood.point import Point
 from thetahat.core.likelihood.summands import Mode, summand
@@ -19,6 +20,11 @@ from thetahat.core.models.model import Model
 _ZERO = np.float64(0)
 
 
+def _typical(family: Family, observed: Observed) -> Real:
+    value = family.typical(observed.exact if observed.exact.size else observed.rows)
+    return value if everywhere(np.asarray(value > 0)) else np.where(value > 0, value, 0.5)[()]
+
+
 class Likelihood:
     """Each problem of a batch has a column of coordinates `theta`, and reads the rows of its entry in `groups`."""
 
@@ -27,7 +33,7 @@ class Likelihood:
         layout, family = model.layout, model.family
         self._summands = [summand(layout, term.kind, term.rows.weights is not None, mode) for term in observed.terms]
         self.kinked = any(part.kinked for part in self._summands)
-        typical = observed.typical if any(part.anchored for part in self._summands) else _ZERO
+        typical = _typical(family, observed) if any(part.anchored for part in self._summands) else _ZERO
         ends = observed.ends if family.lower_end else (_ZERO, _ZERO)
         self.constants: list[Real] = [typical, _ZERO, *ends, *model.fixed.values()]
         """In the order of `layout.constants`. Each is a scalar, or has an entry per group."""

@@ -65,8 +65,9 @@ def summand(layout: Layout, kind: TermKind, weighted: bool, mode: Mode) -> Summa
     changing = frozenset(node.value for node in coordinates)
     expr = _log_probability(layout, kind)
     columns = [node for node in (X, UPPER, TRIALS, EXPOSURE) if node is X or node.value in expr.symbols]
-    if layout.family.support.lower >= 0 and not layout.family.support.discrete and not layout.family.guesses:
-        expr = anchored(expr, X, TYPICAL, frozenset(node.value for node in [*columns, PREDICTOR]), changing)
+    if layout.family.support.lower >= 0 and not layout.family.support.discrete:
+        varying = frozenset(node.value for node in [*columns, PREDICTOR])
+        expr = anchored(expr, X, TYPICAL, varying, changing, deviances=not layout.family.multimodal)
     kinked = any(_is_kink(node, changing) for node in in_order([expr]))
     if kinked and mode == "smooth":
         expr = rewrite(expr, lambda node: _rounded(node) if _is_kink(node, changing) else node)

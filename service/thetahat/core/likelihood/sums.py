@@ -9,6 +9,8 @@ from thetahat.core.data.observed import Term
 from thetahat.core.likelihood.point import Point
 from thetahat.core.likelihood.summands import Summand
 
+_LEAST_WINDOW = -1e9
+
 
 def of_groups(values: list[Real], groups: Array) -> list[Real]:
     """From an entry per group to an entry per problem. One problem gets scalars, which are far cheaper."""
@@ -99,4 +101,8 @@ class TermSum:
         table = np.array(sums)[:, None] if len(groups) == 1 else stack(sums, len(groups))
         if self._empty is not None:
             table[:, self._empty[groups]] = 0
-        into.table[places] += table if self._sign > 0 else -table
+        if self._sign < 0:
+            # Where the window is this unlikely, dividing by it leaves only rounding, which could pass for a maximum.
+            table[0, table[0] < _LEAST_WINDOW * of_groups(self._settled[:1], groups)[0]] = np.nan
+            table = -table
+        into.table[places] += table

@@ -58,13 +58,12 @@ class Layout:
         family, declared = self.family, self.family.parameters[name]
         if as_given:
             return declared if name == self.regress else Domain()
+        by_row = any(PREDICTOR.value in value.symbols for value in self.values.values())
         if name == family.lower_end:
-            return Domain(declared.lower, LOWEST)
+            return Domain(declared.lower, LOWEST) if by_row else family.lower_end_domain(LOWEST, self.values)
         if name == family.upper_end:
             return Domain(HIGHEST, declared.upper)
-        if any(PREDICTOR.value in value.symbols for value in self.values.values()):
-            return declared
-        return family.search_domain(name, self.values)
+        return declared if by_row else family.search_domain(name, self.values)
 
     def in_row(self, exposure: Expr) -> list[Real]:
         """The parameters of one row."""

@@ -39,6 +39,9 @@ def plain_causes(model: Model, observed: Observed) -> dict[int, ThetahatError]:
         cure = "so the data only bound the distribution from one side. At least one event, or a value on the other side, is needed."
         causes.append((observed.total_of("above") >= total, f"Every row is right-censored, {cure}"))
         causes.append((observed.total_of("at_most") >= total, f"Every row is left-censored, {cure}"))
+    if not observed.is_uncensored and model.size:
+        is_blank = observed.total_of("exact", "above", "at_most", "between") + 0 * observed.rows.total == 0
+        causes.append((is_blank, "Every row is censored so that it allows any value. Send rows that say something."))
     if family.collapses and not family.support.discrete and not model.fixed and observed.is_uncensored:
         cure = "the likelihood grows without bound as the spread shrinks to 0. Send more data, fix the spread with `fixed`, or send rounded values as intervals."
         causes.append((_is_constant(observed), f"There is only one distinct value, so {cure}"))

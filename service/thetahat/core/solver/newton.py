@@ -21,7 +21,6 @@ CLIMBING, MAXIMUM, FLAT, RAN_OFF, DIVERGED, NEAR_EDGE, DEGENERATE, STALLED, IMPO
 - NEAR_EDGE, DEGENERATE: a watcher stopped it. STALLED: it got nowhere. IMPOSSIBLE: the start has no likelihood.
 """
 
-_MOST_STEPS = 300
 
 
 class Objective(Protocol):
@@ -89,23 +88,21 @@ class _Batch:
 
     def outcome(self, is_last: bool, start: Array) -> Array:
         """For climbs that have not converged."""
-        step, point = self.step, self.point
+        step, point, least = self.step, self.point, self.least
         # Rounding, in the value or in a coordinate as large as a timestamp, can forbid a smaller step.
         beyond_rounding = (np.maximum(abs(step.move) - 2 * np.spacing(abs(point.theta)), 0) / self.units).max(axis=0)
-        at_floor = (
-            self.refused
-            & step.definite
-            & (beyond_rounding < 1e-3)
-            & (step.decrement < 1e-5 + 1e3 * self.least + (beyond_rounding < 1e-4))
-        )
-        level = (step.decrement < self.least) & (~step.definite | (step.size > 0.05) | self.refused)
+        is_tiny = (beyond_rounding < 1e-3) & (step.decrement < 1e-5 + 1e3 * least + (beyond_rounding < 1e-6))
+        at_floor = self.refused & step.definite & is_tiny
+        # A likelihood of 1 is approached, and never reached.
+        is_certain = (abs(point.value) < 1e4 * least) & (step.decrement < 1e3 * least) & ~(step.definite & (step.size < 1e-3))
+        level = (step.decrement < least) & (~step.definite | (step.size > 0.05) | self.refused)
         stuck = is_last | (self.radius < 1e-12)
-        certain = abs(point.value) < 1e4 * self.least
-        ran_off = (level & ((self.creeping >= 4) | certain)) | (stuck & (self.creeping >= 4))
-        far = (abs(point.theta - start) / self.units).max(axis=0) > 10
-        return np.select(
-            [at_floor, ran_off, level, stuck & far, stuck], [MAXIMUM, RAN_OFF, FLAT, DIVERGED, STALLED], CLIMBING
-        )
+        ran_off = is_certain | ((self.creeping >= 4) & (level | is_last | (self.radius < 1e-6)))
+        outcome = np.where(level, FLAT, CLIMBING)
+        if anywhere(stuck := stuck & ~level):
+            far = (abs(point.theta - start) / self.units).max(axis=0) > 10
+            outcome = np.where(stuck, np.where(far, DIVERGED, STALLED), outcome)
+        return np.where(at_floor, MAXIMUM, np.where(ran_off, RAN_OFF, outcome))
 
     def keep(self, index: Array) -> None:
         self.point, self.step, self.problems = self.point.take(index), self.step.take(index), self.problems[index]
@@ -113,42 +110,47 @@ class _Batch:
             if np.ndim(value := getattr(self, name)):
                 setattr(self, name, value[..., index])
 
+    def _visit(self, theta: Array, index: Array | None = None) -> tuple[Point, Real, Step]:
+        problems = self.problems if index is None else self.problems[index]
+        point = self.objective(theta, problems)
+        units = self.objective.units(point, problems)
+        least = self.least[index] if index is not None and np.ndim(self.least) else self.least
+        return point, units, newton_step(point, units, least)
+
+    def _correct(self, trial: Point, units: Real, following: Step, index: Array) -> None:
+        """A straight step falls off a curved ridge. One more step climbs back onto it, further along."""
+        room = np.broadcast_to(self.radius, len(self.problems))[index] / following.size[index]
+        point, own_units, step = self._visit(trial.theta[:, index] + np.minimum(room, 1) * following.move[:, index], index)
+        trial.table[:, index] = point.table
+        following.put(index, step)
+        if np.ndim(units):
+            units[:, index] = own_units
+
     def advance(self) -> None:
         point, step = self.point, self.step
         fraction = np.minimum(self.radius / step.size, self.stretch)
-        trial = self.objective(point.theta + fraction * step.move, self.problems)
-        units = self.objective.units(trial, self.problems)
-        following = newton_step(trial, units, self.least)
+        trial, units, following = self._visit(point.theta + fraction * step.move)
         gain = trial.value - point.value
         # The usual case: every step gained about what a bowl promises, and led to another bowl.
         if everywhere(following.definite & (following.decrement < 0.1 * step.decrement) & (gain > -self.least)):
             self.point, self.units, self.step, self.refused, self.stretch = trial, units, following, False, 1.0
             return
 
-        # Near the top the gain is lost in rounding, and the decrement is the better judge.
         noise = 1e3 * self.least + 1e-13 * abs(point.value)
-        closer = (
-            following.definite
-            & (following.decrement < 0.9 * step.decrement)
-            & (step.decrement < noise)
-            & (gain > -noise)
-        )
-        at_random = step.definite & (step.decrement < 1e-2 * self.least)
-        better = (((gain > 1e-4 * fraction**2 * step.decrement) & ~at_random) | closer) & trial.is_finite()
+        if anywhere(fell := (gain < -noise) & (following.decrement > -gain) & (self.refused | (self.radius < 1))):
+            self._correct(trial, units, following, np.flatnonzero(fell))
+            gain = trial.value - point.value
+        # Near the top the gain is lost in rounding, and the decrement is the better judge.
+        closer = following.definite & (following.decrement < 0.9 * step.decrement) & (step.decrement < noise)
+        is_real_gain = (gain > 1e-4 * fraction**2 * step.decrement) & (step.decrement > 1e-2 * self.least)
+        better = (is_real_gain | (closer & (gain > -noise))) & trial.is_finite()
         length = fraction * step.size
         self.radius = np.where(better, np.minimum(np.maximum(self.radius, 2 * length), 32), length / 4)
         # Far down an exponential wall, each Newton step gains only a factor of e, so steps are lengthened.
-        on_wall = (
-            better
-            & (step.decrement > 1e13 * self.least)
-            & (step.decrement > -0.3 * point.value)
-            & (gain > 0.58 * step.decrement)
-        )
-        self.stretch = np.where(on_wall, 2 * self.stretch, 1.0)
-        is_slight = (step.decrement < 1e8 * self.least) & (length > 0.02)
-        self.creeping = np.where(
-            better, np.where(is_slight, self.creeping + 1, np.where(step.size > 0.02, self.creeping, 0)), self.creeping
-        )
+        on_wall = (step.decrement > np.maximum(1e13 * self.least, -0.3 * point.value)) & (gain > 0.58 * step.decrement)
+        self.stretch = np.where(better & on_wall, 2 * self.stretch, 1.0)
+        is_slight = better & (step.decrement < 1e8 * self.least) & (length > 0.005)
+        self.creeping = np.where(better & (step.size < 0.005), 0, self.creeping + is_slight)
         self.refused = ~better
         self.point, self.step = trial.where(better, point), following.where(better, step)
         self.units = units if isinstance(units, float) else np.where(better, units, self.units)
@@ -162,6 +164,7 @@ def climb(
     watcher: Watcher | None = None,
     radius: Real = 2.0,
     tolerance: float = 1e-6,
+    most_steps: int = 200,
 ) -> Climbs:
     """Climb from each column of `theta`. `radius` limits the first step, and `tolerance` the last, both in units."""
     count = len(problems)
@@ -170,7 +173,7 @@ def climb(
         return Climbs(point, problems, np.where(point.is_finite(), MAXIMUM, IMPOSSIBLE), np.zeros(count, int), theta)
     batch = _Batch(objective, theta, problems, radius, tolerance)
     ended, index = None, np.arange(count)
-    for iteration in range(_MOST_STEPS + 1):
+    for iteration in range(most_steps + 1):
         check_time()
         converged = batch.converged()
         if ended is None and everywhere(converged) and (iteration or everywhere(batch.point.is_finite())):
@@ -181,9 +184,9 @@ def climb(
         if (
             batch.refused is not False
             or anywhere(~converged & (batch.step.decrement < batch.least))
-            or iteration == _MOST_STEPS
+            or iteration == most_steps
         ):
-            outcome = np.where(converged, MAXIMUM, batch.outcome(iteration == _MOST_STEPS, theta[:, index]))
+            outcome = np.where(converged, MAXIMUM, batch.outcome(iteration == most_steps, theta[:, index]))
         if not iteration:
             outcome[~batch.point.is_finite()] = IMPOSSIBLE
         elif watcher:

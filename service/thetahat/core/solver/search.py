@@ -67,7 +67,7 @@ def _warm_starts(likelihood: Likelihood, groups: Array) -> Starts:
     model, observed = likelihood.model, likelihood.observed
     rows = observed.size / observed.groups
     least = max(_SKETCH_ROWS, 40 * model.coefficients)
-    if rows < 4 * least * len(observed.terms):
+    if rows <= 4 * least * len(observed.terms):
         return first_starts(likelihood, groups)
     work = likelihood.cost / observed.size
     # Sorting costs about as much as 40 multiplications of each row, and leaves about one pass to make.

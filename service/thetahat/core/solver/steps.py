@@ -72,6 +72,10 @@ class Step:
     def take(self, index: Array) -> "Step":
         return Step(self.move[:, index], self.decrement[index], self.size[index], self.definite[index])
 
+    def put(self, index: Array, other: "Step") -> None:
+        for name in self.__slots__:
+            getattr(self, name)[..., index] = getattr(other, name)
+
     def where(self, mask: Array, other: "Step") -> "Step":
         return Step(
             *(np.where(mask, getattr(self, n), getattr(other, n)) for n in ("move", "decrement", "size", "definite"))
