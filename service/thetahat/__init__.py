@@ -11,6 +11,7 @@ from thetahat.core.errors import (
     UnknownModel,
 )
 from thetahat.core.tasks.catalogue import model, models
+from thetahat.core.tasks.compare import compare
 from thetahat.core.tasks.distribution import distribution
 from thetahat.core.tasks.fit import fit
 from thetahat.core.tasks.groups import fit_groups
@@ -26,6 +27,7 @@ __all__ = [
     "ThetahatError",
     "TooLarge",
     "UnknownModel",
+    "compare",
     "consistency",
     "distribution",
     "fit",

@@ -11,12 +11,13 @@ from thetahat.api import openapi, problems
 from thetahat.api.admission import Admission
 from thetahat.api.metrics import Metrics
 from thetahat.api.middleware import BearerKeys, Observer
-from thetahat.api.routes import catalogue, evaluation, fit, groups, operations
+from thetahat.api.routes import catalogue, compare, evaluation, fit, groups, operations
 from thetahat.api.settings import Settings
 
 ROUTERS = [
     fit.router,
     groups.router,
+    compare.router,
     evaluation.router,
     catalogue.router,
     operations.router,

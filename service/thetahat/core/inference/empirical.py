@@ -41,7 +41,7 @@ class Empirical:
         return np.asarray(np.append(0.0, self.cdf)[np.searchsorted(self.x, x, side="right")])
 
 
-def _just_below(x: Array) -> Array:
+def just_below(x: Array) -> Array:
     return np.asarray(np.nextafter(x, -np.inf))
 
 
@@ -51,7 +51,7 @@ def _weight_from(ends: Array, weights: Array, times: Array) -> Array:
     return np.asarray(np.append(np.cumsum(weights[order][::-1])[::-1], 0.0)[np.searchsorted(ends[order], times)])
 
 
-def _product_limit(last: Array, is_exact: Array, entry: Array, weights: Array) -> tuple[Array, Array]:
+def product_limit(last: Array, is_exact: Array, entry: Array, weights: Array) -> tuple[Array, Array]:
     """Kaplan and Meier's times and the survival after each, for rows at risk in (`entry`, `last`]."""
     times, index = np.unique(last[is_exact], return_inverse=True)
     at_risk = _weight_from(last, weights, times) - _weight_from(entry, weights, times)
@@ -120,7 +120,7 @@ def _turnbull(seen: Ranges, window: Ranges, weights: Array) -> Empirical:
         reached, beyond = improved(leap / leap.sum())
         mass = beyond if reached >= height else twice
     kept = (tops < np.inf) & (mass > 1e-7 / len(tops))
-    starts = np.where(starts == _just_below(tops), tops, starts)
+    starts = np.where(starts == just_below(tops), tops, starts)
     return Empirical(starts[kept], tops[kept], np.minimum(np.cumsum(mass), 1)[kept])
 
 
@@ -133,7 +133,7 @@ def empirical_cdf(rows: Rows, support: Support) -> Empirical:
         return Empirical(x, x, ordered.cumulative[is_last] / ordered.cumulative[-1])
 
     x, weights = rows.x, np.ones(rows.size) if rows.weights is None else rows.weights
-    is_exact, low, high = np.ones(rows.size, dtype=bool), _just_below(x), x
+    is_exact, low, high = np.ones(rows.size, dtype=bool), just_below(x), x
     if "censoring" in rows.columns:
         is_exact, ends = rows.columns["censoring"] == EXACT, censoring_range(rows, support)
         low, high = np.where(is_exact, low, ends[0]), np.where(is_exact, high, ends[1])
@@ -145,11 +145,11 @@ def empirical_cdf(rows: Rows, support: Support) -> Empirical:
     below, above = np.minimum(below, low), np.maximum(above, high)
 
     if everywhere(above == np.inf) and everywhere(is_exact | (high == np.inf)):
-        times, survival = _product_limit(np.where(is_exact, x, low), is_exact, below, weights)
+        times, survival = product_limit(np.where(is_exact, x, low), is_exact, below, weights)
         return Empirical(times, times, 1 - survival)
     if everywhere(below == -np.inf) and everywhere(is_exact | (low == -np.inf)):
-        last = np.where(is_exact, -x, _just_below(-high))
-        times, lower_still = _product_limit(last, is_exact, _just_below(-above), weights)
+        last = np.where(is_exact, -x, just_below(-high))
+        times, lower_still = product_limit(last, is_exact, just_below(-above), weights)
         times, cdf = -times[::-1], np.append(lower_still[::-1], 1.0)
         if not anywhere(cdf[0] > 0):
             return Empirical(times, times, cdf[1:])

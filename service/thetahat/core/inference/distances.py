@@ -1,0 +1,127 @@
+"""Kolmogorov-Smirnov, Anderson-Darling and Cramer-von Mises distances from a fitted density.
+
+Each row is mapped through its own fitted CDF, which makes a true model's rows uniform on (0, 1). A censored row is
+spread evenly over the range that it maps to. Every result is a table of (3, groups).
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from thetahat.core.arrays import Array, anywhere
+from thetahat.core.data.observed import censoring_range
+from thetahat.core.data.rows import Rows
+from thetahat.core.data.sample import EXACT
+from thetahat.core.families.pointwise import log_density_at
+from thetahat.core.inference.fitted import Fitted, Tails
+
+_INTERPOLATED_FROM = 3_000
+_RUN = 32
+"""Rows between two at which the CDF is computed."""
+
+
+class Ranked:
+    """Uncensored rows in ascending order, with an equal number in each group. Models can share it."""
+
+    def __init__(self, x: Array, weights: Array | None) -> None:
+        self.x, self.weights = x, np.ones(len(x)) if weights is None else weights
+        cumulative = np.cumsum(self.weights)
+        self.n = float(cumulative[-1])
+        self.half_step = 0.5 / self.n if weights is None else weights / (2 * self.n)
+        self.middle = cumulative / self.n - self.half_step
+        self.below = self.weights * self.middle
+        self.above = self.weights - self.below
+        self.roughness = float(self.weights @ np.square(self.weights / self.n)) / 12
+
+    @cached_property
+    def _runs(self) -> tuple[Array, Array, Array]:
+        """Knots, the gaps between them, and how far each row is through its gap, as (gaps, rows in each)."""
+        knots = self.x[::_RUN].copy()
+        gaps = np.diff(knots)
+        through = (self.x[: len(gaps) * _RUN].reshape(-1, _RUN) - knots[:-1, None]) / gaps[:, None]
+        return knots, gaps, np.where(gaps[:, None] > 0, through, 0)
+
+    def tails(self, model: Fitted) -> tuple[Array, Array, Array]:
+        """The CDF and the logs of both tails. Many rows get a cubic between knots wherever that is nearly straight."""
+        if len(self.x) < _INTERPOLATED_FROM or model.window is not None:
+            low, high = model.log_tails(self.x)
+            return np.exp(low), low, high
+        knots, gaps, t = self._runs
+        at_knots = model.cdf(knots)
+        density = np.exp(log_density_at(model.family, knots, *model.values))
+        rise, first, second = np.diff(at_knots), gaps * density[:-1], gaps * density[1:]
+        cubic, square = first + second - 2 * rise, 3 * rise - 2 * first - second
+        cdf = np.full(len(self.x), 0.5)
+        cdf[: t.size] = (
+            at_knots[:-1, None] + t * (first[:, None] + t * (square[:, None] + t * cubic[:, None]))
+        ).ravel()
+        is_smooth = (abs(cubic) <= 1e-3 * rise) & (abs(at_knots[1:] - 0.5) < 0.5 - 1e-6) & (at_knots[:-1] > 1e-6)
+        rough = np.flatnonzero(np.append(~is_smooth, True).repeat(_RUN)[: len(cdf)])
+        low, high = np.log(cdf), np.log(1 - cdf)
+        low[rough], high[rough] = model.log_tails(self.x[rough])
+        cdf[rough] = np.exp(low[rough])
+        return cdf, low, high
+
+    def distances(self, cdf: Array, low: Array, high: Array) -> Array:
+        sums = low @ self.below + high @ self.above
+        if anywhere(np.isinf(sums)):
+            # A row on the very end of the support, as the extremes of a fitted uniform are, counts half a step in.
+            low, high = (np.where(tail > -np.inf, tail, -np.log(2 * self.n)) for tail in (low, high))
+            sums = low @ self.below + high @ self.above
+        gap = cdf - self.middle
+        widest = (abs(gap) + self.half_step).max(axis=-1)
+        return np.reshape([widest, -self.n - 2 * sums, (gap * gap) @ self.weights + self.roughness], (3, -1))
+
+
+def _uncensored(rows: Rows, tails: Tails) -> Array:
+    low, high = (tail.reshape(rows.groups, -1) for tail in tails)
+    order = np.argsort(low - high, axis=1)
+    low, high = np.take_along_axis(low, order, 1), np.take_along_axis(high, order, 1)
+    ranked = Ranked(low[0], None if rows.weights is None else rows.weights[order[0]])
+    return ranked.distances(np.exp(low), low, high)
+
+
+def _censored(rows: Rows, start: Array, stop: Array) -> Array:
+    """The rows' CDF is straight between the ends of their ranges, so each integral is a sum over those pieces."""
+    share = (1 if rows.weights is None else rows.weights) / rows.spread(rows.total) * np.ones(rows.size)
+    is_point = stop - start < 1e-9
+    slope, jump = np.where(is_point, 0, share / (stop - start)), share * is_point
+
+    def table(first: Array, second: Array) -> Array:
+        padding = np.zeros((rows.groups, 1))
+        return np.hstack([padding, first.reshape(rows.groups, -1), second.reshape(rows.groups, -1), padding])
+
+    ends = table(start, stop)
+    ends[:, -1] = 1
+    order = np.argsort(ends, axis=1)
+    ends, turns, jumps = (np.take_along_axis(t, order, 1) for t in (ends, table(slope, -slope), table(jump, 0 * jump)))
+    u, v = ends[:, :-1], ends[:, 1:]
+    width, tilt = v - u, np.cumsum(turns, axis=1)[:, :-1] - 1
+    after = np.cumsum(jumps[:, :-1] + tilt * width, axis=1)
+    before = after - tilt * width
+    middle, half = (before + after) / 2, (after - before) / np.sqrt(12)
+    square = width * (middle * middle + half * half)
+    by_logs = (
+        np.square(before - tilt * u) * np.log1p(width / np.maximum(u, 1e-300))
+        + np.square(after + tilt * (1 - v)) * np.log1p(width / np.maximum(1 - v, 1e-16))
+        - tilt * tilt * width
+    )
+    # On a steep piece those terms cancel; it is narrow, so that Gauss's two points serve.
+    points = [((u + v) / 2 + side * width / np.sqrt(12), middle + side * half) for side in (-1, 1)]
+    by_gauss = width / 2 * sum(gap * gap / np.maximum(at * (1 - at), 1e-300) for at, gap in points)
+    weighted = np.where(abs(tilt) < 1e3, by_logs, by_gauss)
+    widest = (np.maximum(abs(before), abs(after)) * (width > 0)).max(axis=1)
+    return np.array([widest, rows.total * weighted.sum(axis=1), rows.total * square.sum(axis=1)])
+
+
+def distances(model: Fitted, rows: Rows) -> Array:
+    """`rows` is one group, or several of equal size with no weights."""
+    x = model.family.support.lower + (rows.x + np.pi) % (2 * np.pi) if model.family.support.circular else rows.x
+    if "censoring" not in rows.columns:
+        return _uncensored(rows, model.log_tails(x))
+    is_exact, (low, high) = rows.columns["censoring"] == EXACT, censoring_range(rows, model.family.support)
+    start = model.cdf(np.where(is_exact, x, low))
+    # An infinite end costs nothing to evaluate.
+    stop = np.where(is_exact, start, model.cdf(np.where(is_exact, np.inf, high)))
+    inset = 0.5 / rows.spread(rows.total) * is_exact * ((start == 0) * 1.0 - (start == 1))
+    return _censored(rows, start + inset, stop + inset)
