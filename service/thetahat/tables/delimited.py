@@ -15,7 +15,7 @@ from thetahat.tables.errors import TableError, reading
 from thetahat.tables.grid import TAIL_ROWS, Grid, is_blank
 from thetahat.tables.layout import Row, filled_rows, find_layout
 from thetahat.tables.numbers import Notation
-from thetahat.tables.spelling import marks_of
+from thetahat.tables.spelling import is_toss, marks_of
 from thetahat.tables.table import Form
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -54,12 +54,13 @@ def _records(
 
 
 def _split(text: str) -> tuple[str, list[Row]]:
-    """The separator that leaves most digits in whole numbers; then the one that finds a header, then more columns."""
+    """The separator that leaves most text as numbers and flags; then the one that finds a header, then more columns."""
 
     def merit(candidate: tuple[str, list[Row]]) -> tuple[int, bool, int]:
         layout, rows = find_layout(candidate[1]), candidate[1]
-        numbers = "".join(cell for row in rows[len(rows) // 2 :] for cell in row.cells if marks_of(cell))
-        return sum(map(str.isdigit, numbers)), layout.header is not None, len(layout.names)
+        cells = (cell for row in rows[len(rows) // 2 :] for cell in row.cells)
+        readable = "".join(cell for cell in cells if marks_of(cell) or is_toss(cell))
+        return sum(map(str.isalnum, readable)), layout.header is not None, len(layout.names)
 
     separators = [_ONE_COLUMN, *(separator for separator in "\t;,|" if separator in text)]
     candidates = [(mark, filled_rows(_records(io.StringIO(text, newline=""), mark))) for mark in separators]
