@@ -16,7 +16,8 @@ expect("the method", coin.data?.intervals.p.method, "wilson");
 const groups = await client.POST("/v1/fit/groups", {
   body: { model: "poisson", observations: [1, 3, 4, 8], groups: ["a", "a", "b", "b"] },
 });
-expect("the rate of b", groups.data?.estimate.rate[1]?.toFixed(9), "6.000000000");
+// The answer is a string only where CSV was asked for.
+expect("the rate of b", typeof groups.data === "object" && groups.data.estimate.rate[1]?.toFixed(9), "6.000000000");
 
 const constant = await client.POST("/v1/fit", { body: { model: "normal", observations: [2, 2, 2] } });
 expect("the code", constant.error?.code, "no_mle");
