@@ -29,7 +29,7 @@ def anchored(
             return node
         data, rest = parts
         anchor = substitute(data, {x: typical})
-        near_one, remainder = data / anchor, anchor * rest
+        near_one, remainder = data * (1 / anchor), anchor * rest
         if node.op is LOG:
             return as_expr(LOG(near_one) + log(remainder))
         return as_expr((near_one - 1) - LOG(near_one) + deviance(remainder) + (near_one - 1) * (remainder - 1))

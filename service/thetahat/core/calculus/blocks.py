@@ -16,10 +16,11 @@ _ONES = np.ones(BLOCK_ROWS)
 class Stretch:
     """Rows of one problem. Its parameters are scalars."""
 
-    __slots__ = ("_ones", "problems", "rows")
+    __slots__ = ("_ones", "problems", "rows", "size")
 
     def __init__(self, problem: int, start: int, stop: int) -> None:
-        self.problems, self.rows, self._ones = problem, slice(start, stop), _ONES[: stop - start]
+        self.problems, self.rows, self.size = problem, slice(start, stop), stop - start
+        self._ones = _ONES[: self.size]
 
     def spread(self, values: Real) -> Real:
         """From a value per problem to a value per row."""
@@ -44,15 +45,10 @@ class Stretch:
 class Segments:
     """All the rows of several short problems, one after another."""
 
-    __slots__ = ("_counts", "_starts", "problems", "rows")
+    __slots__ = ("_counts", "_starts", "problems", "rows", "size")
 
-    def __init__(self, problems: Array, first_rows: Array, counts: Array) -> None:
-        ends = np.cumsum(counts)
-        self._counts, self._starts = counts, ends - counts
-        first, last = problems[0], problems[-1]
-        self.problems: slice | Array = slice(first, last + 1) if last - first + 1 == len(problems) else problems
-        adjacent = everywhere(first_rows - self._starts == first_rows[0])
-        self.rows = slice(first_rows[0], first_rows[0] + ends[-1]) if adjacent else consecutive(first_rows, counts)
+    def __init__(self, problems: slice | Array, rows: slice | Array, starts: Array, counts: Array, size: int) -> None:
+        self.problems, self.rows, self._starts, self._counts, self.size = problems, rows, starts, counts, size
 
     def spread(self, values: Real) -> Real:
         return values[self.problems].repeat(self._counts) if isinstance(values, np.ndarray) else values
@@ -76,8 +72,27 @@ class Segments:
 Block = Stretch | Segments
 
 
-def _stretches(problem: int, start: int, stop: int) -> list[Block]:
-    return [Stretch(problem, first, min(first + BLOCK_ROWS, stop)) for first in range(start, stop, BLOCK_ROWS)]
+def _stretches(problem: int, start: int, stop: int, columns: int) -> list[Block]:
+    # OpenBLAS multiplies matrices twice as fast while the product of their three sizes stays under a million.
+    size = min(max(1_000_000 // columns**2 // 8 * 8, 2_000), BLOCK_ROWS)
+    return [Stretch(problem, first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
+def _packed(problems: Array, starts: Array, counts: Array) -> list[Block]:
+    ends = np.cumsum(counts)
+    begins = ends - counts
+    # A block is full when no further problem is sure to fit.
+    cuts = np.searchsorted(begins, np.arange(0, ends[-1], BLOCK_ROWS - counts.max())).tolist()
+    shifts = starts - begins
+    is_adjacent = everywhere(shifts == shifts[0])
+    index = None if is_adjacent else consecutive(starts, counts)
+    blocks: list[Block] = []
+    for first, last in pairwise(dict.fromkeys([*cuts, len(problems)])):
+        begin, end, low, high = begins.item(first), ends.item(last - 1), problems.item(first), problems.item(last - 1)
+        rows = slice(starts.item(first), starts.item(first) + end - begin) if index is None else index[begin:end]
+        own = slice(low, high + 1) if high - low == last - first - 1 else problems[first:last]
+        blocks.append(Segments(own, rows, begins[first:last] - begin, counts[first:last], end - begin))
+    return blocks
 
 
 def plan(offsets: Array, groups: Array, columns: int = 1) -> list[Block]:
@@ -86,20 +101,14 @@ def plan(offsets: Array, groups: Array, columns: int = 1) -> list[Block]:
     `columns` is the width of the design matrix: a wide one is better multiplied one problem at a time.
     """
     if len(groups) == 1:
-        return _stretches(0, offsets.item(groups[0]), offsets.item(groups[0] + 1))
+        return _stretches(0, offsets.item(groups.item()), offsets.item(groups.item() + 1), columns)
     starts = offsets[groups]
     counts = offsets[groups + 1] - starts
     is_long = counts * columns**2 >= _LONG * min(columns, 4)
     blocks = [
         block
         for i in np.flatnonzero(is_long).tolist()
-        for block in _stretches(i, starts.item(i), starts.item(i) + counts.item(i))
+        for block in _stretches(i, starts.item(i), starts.item(i) + counts.item(i), columns)
     ]
     short = np.flatnonzero(~is_long & (counts > 0))
-    if len(short):
-        ends = np.cumsum(counts[short])
-        cuts = np.searchsorted(ends, np.arange(0, ends[-1], BLOCK_ROWS), side="right").tolist()
-        for first, last in pairwise([*cuts, len(short)]):
-            problems = short[first:last]
-            blocks.append(Segments(problems, starts[problems], counts[problems]))
-    return blocks
+    return blocks + _packed(short, starts[short], counts[short]) if len(short) else blocks

@@ -12,6 +12,7 @@ from thetahat.core.calculus.graph import (
     ADD,
     CONSTANT,
     DIVIDE,
+    LOG,
     MULTIPLY,
     NEGATE,
     ONE,
@@ -61,7 +62,9 @@ class _Expansion:
         if node.op is NEGATE:
             return {factors: -coefficient for factors, coefficient in self._terms[a].items()}
         # x - location stays whole: summing its two sides apart would cancel on timestamps.
-        if node.op is ADD or (node.op is SUBTRACT and (a.symbols & self._changing or b.symbols & self._by_row)):
+        if node.op is ADD or (
+            node.op is SUBTRACT and (a.symbols & self._changing or b.symbols & self._by_row or a.op is LOG)
+        ):
             terms = dict(self._terms[a])
             for factors, coefficient in self._terms[b].items():
                 terms[factors] = terms.get(factors, ZERO) + (coefficient if node.op is ADD else -coefficient)

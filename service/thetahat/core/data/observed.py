@@ -70,6 +70,20 @@ def _ranges(rows: Rows, low: Array, high: Array, sign: int) -> Iterator[Term]:
             yield Term(kind, collapsed(Rows(rows.columns | ends, rows.weights, rows.offsets).select(mask)), sign)
 
 
+def _plausible(rows: Rows, support: Support) -> Rows:
+    """Censored rows as if they were exact, inside the support."""
+    code, x = rows.columns["censoring"], rows.x
+    if "interval_upper" in rows.columns:
+        x = np.where(code == INTERVAL, x / 2 + rows.columns["interval_upper"] / 2, x)
+    rows = rows.only(_CARRIED)
+    if support.discrete:
+        x = np.clip(np.ceil(x) + (code == RIGHT), support.lower, rows.columns.get("trials", support.upper))
+    elif not everywhere(inside := (x > support.lower) & (x < support.upper)):
+        spare = rows.select(inside).mean
+        x = np.where(inside, x, rows.spread(np.where(np.isfinite(spare), spare, support.natural(0.0))[()]))
+    return rows.with_x(x)
+
+
 class Observed:
     """`rows` must have passed the check against `support`."""
 
@@ -98,19 +112,13 @@ class Observed:
 
     @cached_property
     def points(self) -> Rows:
-        """A plausible value for each row, inside the support, from which to start."""
-        rows = self.rows.only(_CARRIED)
-        if "censoring" not in self.rows.columns:
-            return self.exact
-        code, x, support = self.rows.columns["censoring"], rows.x, self.support
-        if "interval_upper" in self.rows.columns:
-            x = np.where(code == INTERVAL, x / 2 + self.rows.columns["interval_upper"] / 2, x)
-        if support.discrete:
-            x = np.clip(np.ceil(x) + (code == RIGHT), support.lower, rows.columns.get("trials", support.upper))
-        elif not everywhere(inside := (x > support.lower) & (x < support.upper)):
-            spare = rows.select(inside).mean
-            x = np.where(inside, x, rows.spread(np.where(np.isfinite(spare), spare, support.natural(0.0))[()]))
-        return rows.with_x(x)
+        """A plausible value for each row, from which to start."""
+        return self.exact if self.is_uncensored else _plausible(self.rows, self.support)
+
+    @property
+    def outline(self) -> Rows:
+        """`points`, or a few that stand for them and include their extremes."""
+        return next(iter(self._sketches.values())).points if self._sketches else self.points
 
     def total_of(self, *kinds: TermKind) -> Real:
         """The weight of the observations of these kinds."""
@@ -145,7 +153,10 @@ class Observed:
             small = self._sketches[size, thorough] = copy(self)
             small._sketches, small.terms = {}, [Term(term.kind, fewer(term.rows), term.sign) for term in self.terms]
             small.size = sum(term.rows.size for term in small.terms)
-            small.points = small.terms[0].rows if self.complete else fewer(self.points, thorough=False)
+            if self.is_uncensored:
+                small.points = next(term.rows for term in small.terms if term.kind == "exact")
+            else:
+                small.points = _plausible(fewer(self.rows, thorough=False), self.support)
         return self._sketches[size, thorough]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -121,6 +122,11 @@ class Rows:
         return self.reduce(np.maximum, self.x, -np.inf)
 
     @cached_property
+    def extremes(self) -> Array:
+        """The rows of the least and the greatest x of all."""
+        return np.array([self.x.argmin(), self.x.argmax()])
+
+    @cached_property
     def logs(self) -> Rows:
         return self.with_x(np.log(self.x))
 
@@ -148,11 +154,18 @@ class Rows:
     def quantile_range(self, probability: float) -> tuple[Real, Real]:
         """The least and greatest value with at most that share of the weight below, and the rest at most above."""
         rows = self.ascending
+        if rows.groups == 1:
+            return rows.x[rows._rank_near(probability, -1e-13)], rows.x[rows._rank_near(probability, 1e-13)]
         first, last = rows.offsets[:-1], rows.offsets[1:] - 1
         level = rows.cumulative[last] - (1 - probability) * rows.total
-        slack = 4 * np.spacing(level)
+        slack = 4 * np.spacing(level) + 1e-13 * rows.total
         low, high = (rows.x[np.searchsorted(rows.cumulative, level + s).clip(first, last)] for s in (-slack, slack))
-        return (low[0], high[0]) if self.groups == 1 else (low, high)
+        return low, high
+
+    def _rank_near(self, probability: float, slack: float) -> int:
+        level = (probability + slack) * self.total
+        rank = math.ceil(level) - 1 if self.weights is None else self.cumulative.searchsorted(level)
+        return min(max(int(rank), 0), self.size - 1)
 
     def quantile(self, probability: float) -> Real:
         low, high = self.quantile_range(probability)
@@ -187,6 +200,8 @@ class Rows:
     def half_spread(self) -> Real:
         """Half the interquartile range; where ties make that 0, the mean distance from the median."""
         half = (self.quantile(0.75) - self.quantile(0.25)) / 2
+        if everywhere(np.asarray(half > 0)):
+            return half
         return np.where(half > 0, half, self.average(abs(self.x - self.spread(self.median))))[()]
 
 

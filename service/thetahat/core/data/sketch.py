@@ -1,5 +1,7 @@
 """Fewer rows in place of many: exactly, by merging ties, or approximately, for a warm start."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from thetahat.core.arrays import Array, everywhere
@@ -7,7 +9,7 @@ from thetahat.core.data.rows import Rows, is_constant
 
 _WORTH_COLLAPSING = 500
 _PROBE_ROWS = 2_000
-_BINS = 300
+_PROBES = 24
 
 
 def _one_group(columns: dict[str, Array], weights: Array) -> Rows:
@@ -62,47 +64,55 @@ def thinned(rows: Rows, size: int) -> Rows:
     """About `size` rows of one group, evenly spread by weight, and its two extremes."""
     if rows.size <= 2 * size:
         return rows
-    # Golden-ratio jitter, so that no period in the data can line up with the stride.
-    shares = (np.arange(size) + np.arange(size) * 0.6180339887498949 % 1) / size
+    shares = _even_shares(size)
     if rows.weights is None:
         index = (shares * rows.size).astype(np.intp)
     else:
         index = np.searchsorted(rows.cumulative, shares * rows.cumulative[-1])
-    extremes = np.array([rows.x.argmin(), rows.x.argmax()])
-    own = np.ones(2) if rows.weights is None else np.minimum(rows.weights[extremes], rows.total / size)
+    own = np.ones(2) if rows.weights is None else np.minimum(rows.weights[rows.extremes], rows.total / size)
     weights = np.append(np.full(size, (rows.total - own.sum()) / size), own)
-    return rows.take(np.append(index, extremes), np.array([0, size + 2])).with_weights(weights)
+    return rows.take(np.append(index, rows.extremes), np.array([0, size + 2])).with_weights(weights)
 
 
-def binned(rows: Rows) -> Rows:
-    """A few hundred weighted points that stand for one group's x, thinning to single rows in the tails.
+@lru_cache(maxsize=8)
+def _even_shares(size: int) -> Array:
+    """With golden-ratio jitter, so that no period in the data can line up with the stride."""
+    return (np.arange(size) + np.arange(size) * 0.6180339887498949 % 1) / size
+
+
+@lru_cache(maxsize=8)
+def _bin_edges(bins: int, rows: int) -> Array:
+    from_end = np.sinh(np.linspace(0, np.arcsinh(rows / 8), bins // 3)) * 4
+    return np.unique(np.rint([from_end, rows - from_end, np.linspace(0, rows, bins // 3)]).astype(np.intp))
+
+
+def binned(rows: Rows, size: int) -> Rows:
+    """About `size` weighted points that stand for one group's x, thinning to single rows in the tails.
 
     Each bin becomes its two-point Gauss rule, which keeps three moments and stays inside the bin.
     """
-    if rows.size <= 4 * _BINS:
+    if rows.size <= 2 * size:
         return rows
     ordered = rows.ascending
-    reach = np.arcsinh(rows.size / 2)
-    share = np.sinh(np.linspace(0, reach, _BINS // 3)) / np.sinh(reach) / 2
-    from_ends = np.concatenate([share, 1 - share, np.linspace(0, 1, _BINS // 3)])
-    bins = Rows(ordered.columns, ordered.weights, np.unique(np.rint(from_ends * rows.size).astype(np.intp)))
-    low, high = bins.x[bins.offsets[:-1]], bins.x[bins.offsets[1:] - 1]
-    deviation = bins.x - bins.spread(bins.mean)
+    edges = np.union1d(_bin_edges(size // 2, rows.size), [1, rows.size - 1])
+    bins = Rows(ordered.columns, ordered.weights, edges)
+    # The mean is exact. The spread about it is a small correction, so a few rows of each bin are enough for that.
+    probes = edges[:-1] + ((np.arange(_PROBES)[:, None] + 0.5) / _PROBES * bins.counts).astype(np.intp)
+    deviation = bins.x[probes] - bins.x[probes].mean(axis=0)
     square = deviation * deviation
-    sd = np.sqrt(bins.average(square))
-    half_skew = np.nan_to_num(bins.average(square * deviation) / sd**3 / 2, posinf=0, neginf=0)
+    sd = np.sqrt(square.mean(axis=0))
+    half_skew = (square * deviation).mean(axis=0) / sd**3 / 2
+    half_skew[~np.isfinite(half_skew)] = 0
     root = np.hypot(half_skew, 1)
-    points = np.clip(
-        np.nan_to_num([bins.mean + sd * (half_skew - root), bins.mean + sd * (half_skew + root)]), low, high
-    )
-    lower_share = (root + half_skew) / (2 * root)
-    weights = np.concatenate([bins.total * lower_share, bins.total * (1 - lower_share)])
+    offsets = np.where(np.isfinite(sd), sd, 0) * (half_skew + [[-1], [1]] * root)
+    points = np.clip(bins.mean + offsets, bins.x[edges[:-1]], bins.x[edges[1:] - 1])
+    weights = (bins.total * (root + [[1], [-1]] * half_skew) / (2 * root)).T.ravel()
     columns = {name: np.broadcast_to(column[:1], len(weights)) for name, column in rows.columns.items()}
-    return _one_group(columns | {"x": points.ravel()}, weights)
+    return _one_group(columns | {"x": points.T.ravel()}, weights)
 
 
 def sketched(rows: Rows, size: int, *, thorough: bool) -> Rows:
     """A stand-in for one group. A `thorough` one sorts every row, which pays when passes are dear or many."""
     if thorough and all(name == "x" or is_constant(column) for name, column in rows.columns.items()):
-        return binned(rows)
+        return binned(rows, size)
     return thinned(rows, size)

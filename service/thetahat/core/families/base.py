@@ -136,6 +136,10 @@ class Family(Listed):
         """The MLE for complete data, or None if no formula allows for what is `known`."""
         return None
 
+    def sufficient(self, data: Rows) -> Array | None:
+        """A few equally weighted values whose likelihood is that of one group of complete data, at any parameters."""
+        return None
+
     def is_flat(self, data: Rows, known: Known) -> Real:
         """Whether the closed form is one of many maximisers."""
         return False

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from thetahat.core.arrays import Real
 from thetahat.core.calculus.domain import (
     LOCATION,

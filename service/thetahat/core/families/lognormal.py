@@ -63,6 +63,10 @@ class Lognormal(Family):
     def closed_form(self, data: Rows, known: Known) -> Values | None:
         return _NORMAL.closed_form(data.logs, _of_logs(known))
 
+    def sufficient(self, data: Rows) -> Array | None:
+        logs = _NORMAL.sufficient(data.logs)
+        return None if logs is None or data.logs.sd < 1e-3 else np.exp(logs)
+
     def pivots(self, data: Rows, known: Known, meanlog: Real, sdlog: Real) -> Mapping[str, Bound]:
         return {f"{name}log": bound for name, bound in _NORMAL.pivots(data, _of_logs(known), meanlog, sdlog).items()}
 

@@ -47,6 +47,9 @@ class Normal(LocationScale):
     def closed_form(self, data: Rows, known: Known) -> Values | None:
         return (known["mean"], np.sqrt(data.mean_square(known["mean"]))) if "mean" in known else (data.mean, data.sd)
 
+    def sufficient(self, data: Rows) -> Array | None:
+        return data.mean + data.sd * np.array([-1, 1]) if abs(data.mean) < 1e3 * data.sd else None
+
     def pivots(self, data: Rows, known: Known, mean: Real, sd: Real) -> Mapping[str, Bound]:
         n = data.total
 

@@ -1,15 +1,18 @@
 """The Weibull distribution with a threshold."""
 
 import math
-from dataclasses import dataclass
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from thetahat.core.arrays import Real
 from thetahat.core.calculus.domain import (
     POSITIVE,
-    REAL, SCALE, Domain, Relative,
+    REAL,
+    SCALE,
+    Domain,
+    Relative,
 )
 from thetahat.core.calculus.functions import exp, log, where
 from thetahat.core.data.rows import Rows

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from thetahat.core.arrays import Array, Real, everywhere, stack
-from thetahat.core.families.base import Family
 from thetahat.core.data.observed import Observed
+from thetahat.core.families.base import Family
 from thetahat.core.likelihood.point import Point
 from thetahat.core.likelihood.summands import Mode, summand
 from thetahat.core.likelihood.sums import TermSum, of_groups
@@ -103,6 +103,6 @@ class Likelihood:
         if not layout.has_unknown_units:
             return table
         # Where nobody knows, it is the spread that one observation allows, within reason.
-        spread = of_groups([self.observed.points.half_spread], groups)[0]
+        spread = of_groups([self.observed.outline.half_spread], groups)[0]
         allowed = np.sqrt(self.weight(groups) / abs(np.einsum("iij->ij", point.hessian)))
         return np.where(np.isnan(table), np.fmin(allowed, np.maximum(abs(point.theta), 1 + spread)), table)

@@ -46,7 +46,8 @@ class TermSum:
         sums, kept = np.zeros((count, groups)), list[Array]()
         for block in blocks:
             check_time()
-            results = first.rows([block, *map(block.spread, hoisted), *(column[block.rows] for column in columns)])
+            arguments = [block, *map(block.spread, hoisted), *[column[block.rows] for column in columns]]
+            results = first.rows.over_rows(arguments, block.size)
             if count:
                 sums[:, block.problems] += results[:count]
             kept = kept or [np.empty(size, dtype=result.dtype) for result in results[count:]]
@@ -69,16 +70,18 @@ class TermSum:
         hoisted, blocks = again.scalars(inputs), self._blocks(groups)
         if len(groups) == 1 and len(blocks) == 1 and self._design is None:
             rows = blocks[0].rows
-            return again.rows([blocks[0], *hoisted, *[array[rows] for array in self._arrays]])
+            return again.rows.over_rows([blocks[0], *hoisted, *[array[rows] for array in self._arrays]], blocks[0].size)
         sums = np.zeros((count, len(groups)))
         for block in blocks:
             check_time()
             arguments = [block, *map(block.spread, hoisted), *[array[block.rows] for array in self._arrays]]
             if self._design is None:
-                results = again.rows(arguments)
+                results = again.rows.over_rows(arguments, block.size)
             else:
                 design = self._design[:, block.rows]
-                results = again.rows([*arguments, block.predict(design, into.theta[: len(design)])])
+                results = again.rows.over_rows(
+                    [*arguments, block.predict(design, into.theta[: len(design)])], block.size
+                )
                 if len(results) > count:
                     self._add_regression(block, design, results[count:], into)
             if count:

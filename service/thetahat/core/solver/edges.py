@@ -28,7 +28,7 @@ class _Summaries:
 
 def summaries(likelihood: Likelihood, groups: Array) -> Rows:
     """The data's summaries, with an entry for each problem and not for each group."""
-    return cast(Rows, _Summaries(likelihood.observed.points, groups))
+    return cast(Rows, _Summaries(likelihood.observed.outline, groups))
 
 
 def _just_inside(likelihood: Likelihood, edge: Edge, values: Array, groups: Array) -> Array:

@@ -11,7 +11,7 @@ _WIDTHS = 10.0 ** -np.arange(1, 10)
 
 
 def smoothing_width(likelihood: Likelihood, share: float) -> Real:
-    points = likelihood.observed.points
+    points = likelihood.observed.outline
     spread = np.where(points.half_spread > 0, points.half_spread, 1 + abs(points.median))
     return np.maximum(share * spread, 8 * np.spacing(abs(points.median)))[()]
 

@@ -22,7 +22,6 @@ CLIMBING, MAXIMUM, FLAT, RAN_OFF, DIVERGED, NEAR_EDGE, DEGENERATE, STALLED, IMPO
 """
 
 
-
 class Objective(Protocol):
     def __call__(self, theta: Array, problems: Array, /) -> Point: ...
     def units(self, point: Point, problems: Array, /) -> Real: ...
@@ -73,7 +72,10 @@ class _Batch:
 
     def __init__(self, objective: Objective, theta: Array, problems: Array, radius: Real, tolerance: float) -> None:
         self.objective, self.problems, self.tolerance = objective, problems, tolerance
-        self.least = negligible(objective.weight(problems))
+        weight = objective.weight(problems)
+        self.least = negligible(weight)
+        self.final_decrement = np.minimum(tolerance**2 * 10 * weight + 0.01 * tolerance, 0.01)
+        """The decrement over the weight is the square of the step, in spreads of one observation."""
         self.point = objective(theta, problems)
         self.units = objective.units(self.point, problems)
         self.step = newton_step(self.point, self.units, self.least)
@@ -84,7 +86,7 @@ class _Batch:
 
     def converged(self) -> Array:
         step = self.step
-        return np.asarray((np.maximum(step.size, step.decrement) < self.tolerance) & step.definite)
+        return np.asarray((step.size < self.tolerance) & (step.decrement < self.final_decrement) & step.definite)
 
     def outcome(self, is_last: bool, start: Array) -> Array:
         """For climbs that have not converged."""
@@ -94,7 +96,9 @@ class _Batch:
         is_tiny = (beyond_rounding < 1e-3) & (step.decrement < 1e-5 + 1e3 * least + (beyond_rounding < 1e-6))
         at_floor = self.refused & step.definite & is_tiny
         # A likelihood of 1 is approached, and never reached.
-        is_certain = (abs(point.value) < 1e4 * least) & (step.decrement < 1e3 * least) & ~(step.definite & (step.size < 1e-3))
+        is_certain = (
+            (abs(point.value) < 1e4 * least) & (step.decrement < 1e3 * least) & ~(step.definite & (step.size < 1e-3))
+        )
         level = (step.decrement < least) & (~step.definite | (step.size > 0.05) | self.refused)
         stuck = is_last | (self.radius < 1e-12)
         ran_off = is_certain | ((self.creeping >= 4) & (level | is_last | (self.radius < 1e-6)))
@@ -106,7 +110,7 @@ class _Batch:
 
     def keep(self, index: Array) -> None:
         self.point, self.step, self.problems = self.point.take(index), self.step.take(index), self.problems[index]
-        for name in ("least", "units", "radius", "stretch", "creeping", "refused"):
+        for name in ("least", "final_decrement", "units", "radius", "stretch", "creeping", "refused"):
             if np.ndim(value := getattr(self, name)):
                 setattr(self, name, value[..., index])
 
@@ -120,7 +124,9 @@ class _Batch:
     def _correct(self, trial: Point, units: Real, following: Step, index: Array) -> None:
         """A straight step falls off a curved ridge. One more step climbs back onto it, further along."""
         room = np.broadcast_to(self.radius, len(self.problems))[index] / following.size[index]
-        point, own_units, step = self._visit(trial.theta[:, index] + np.minimum(room, 1) * following.move[:, index], index)
+        point, own_units, step = self._visit(
+            trial.theta[:, index] + np.minimum(room, 1) * following.move[:, index], index
+        )
         trial.table[:, index] = point.table
         following.put(index, step)
         if np.ndim(units):
@@ -156,6 +162,12 @@ class _Batch:
         self.units = units if isinstance(units, float) else np.where(better, units, self.units)
 
 
+def _is_outpaced(batch: _Batch, ended: Climbs, margin: float) -> Array:
+    best, tops = np.full(ended.problems.max() + 1, -np.inf), ended.outcome == MAXIMUM
+    np.maximum.at(best, ended.problems[tops], ended.point.value[tops])
+    return np.asarray(batch.point.value + 3 * batch.step.decrement + margin < best[batch.problems])
+
+
 def climb(
     objective: Objective,
     theta: Array,
@@ -165,8 +177,12 @@ def climb(
     radius: Real = 2.0,
     tolerance: float = 1e-6,
     most_steps: int = 200,
+    outpaced_by: float = np.inf,
 ) -> Climbs:
-    """Climb from each column of `theta`. `radius` limits the first step, and `tolerance` the last, both in units."""
+    """Climb from each column of `theta`. `radius` limits the first step, and `tolerance` the last, both in units.
+
+    A climb is dropped once another for the same problem has found a top that is `outpaced_by` higher than it looks set to get.
+    """
     count = len(problems)
     if not len(theta):
         point = objective(theta, problems)
@@ -191,6 +207,8 @@ def climb(
             outcome[~batch.point.is_finite()] = IMPOSSIBLE
         elif watcher:
             outcome = np.where(outcome, outcome, watcher(batch.point, batch.step, batch.problems))
+        if ended and iteration > 5 and outpaced_by < np.inf:
+            outcome[(outcome == CLIMBING) & _is_outpaced(batch, ended, outpaced_by)] = DEGENERATE
         if done := np.count_nonzero(outcome):
             ended = ended or Climbs(Point.level(theta), problems, np.zeros(count, int), np.zeros(count, int), theta)
             over = np.flatnonzero(outcome)

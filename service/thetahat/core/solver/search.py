@@ -3,86 +3,19 @@
 import numpy as np
 
 from thetahat.core.arrays import Array, anywhere, everywhere, stack
-from thetahat.core.families.base import Family
+from thetahat.core.data.observed import Observed
+from thetahat.core.data.rows import Rows
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.models.model import Edge
-from thetahat.core.solver.edges import lifted, summaries, watcher
-from thetahat.core.solver.kinks import climb_kinked
-from thetahat.core.solver.newton import DEGENERATE, FLAT, IMPOSSIBLE, MAXIMUM, Climbs, climb
+from thetahat.core.solver.climbing import climb_model
+from thetahat.core.solver.edges import lifted
+from thetahat.core.solver.newton import FLAT, IMPOSSIBLE, MAXIMUM, Climbs, climb
 from thetahat.core.solver.solution import Branch, Solution
-from thetahat.core.solver.starts import Starts, first_starts, scanned
-from thetahat.core.solver.verdict import best_of_each, doubtful_edges, verdict
+from thetahat.core.solver.starts import Starts, scanned
+from thetahat.core.solver.verdict import doubtful_edges, verdict
+from thetahat.core.solver.warm_starts import warm_starts
 
-_SKETCH_ROWS = 500
-
-
-def _climb(likelihood: Likelihood, starts: Starts, edge_heights: list[Array], tolerance: float = 1e-6) -> Climbs:
-    """Climb, put each top in its conventional form, and set the spurious ones aside."""
-    family, model, watch = likelihood.model.family, likelihood.model, watcher(likelihood, edge_heights)
-
-    def run(theta: Array, groups: Array) -> Climbs:
-        if likelihood.kinked:
-            return climb_kinked(likelihood, theta, groups, watch)
-        return climb(likelihood, theta, groups, watcher=watch, tolerance=tolerance)
-
-    climbs = run(*starts)
-    if family.flat_top is None:
-        climbs.outcome[climbs.outcome == FLAT] = DEGENERATE
-    if type(family).canonical is not Family.canonical and len(tops := np.flatnonzero(climbs.outcome == MAXIMUM)):
-        groups = climbs.problems[tops]
-        values = likelihood.natural(climbs.point.theta[:, tops], groups)
-        spurious = np.broadcast_to(family.is_spurious(summaries(likelihood, groups), *values), len(tops))
-        climbs.outcome[tops[spurious]] = DEGENERATE
-        ordered = family.canonical(values)
-        held = [i for i, name in enumerate(family.parameters) if name in model.fixed]
-        if anywhere(moved := (ordered != values).any(axis=0) & (ordered == values)[held].all(axis=0) & ~spurious):
-            again = run(likelihood.free(ordered[:, moved], groups[moved]), groups[moved])
-            climbs.point.table[:, tops[moved]], climbs.outcome[tops[moved]] = again.point.table, again.outcome
-    return climbs
-
-
-def _promising(climbs: Climbs, sketch: Likelihood, margin: float) -> Starts:
-    """The ends of the climbs on a sketch that could lead to the best on the full data."""
-    groups, value, outcome = sketch.observed.groups, climbs.point.value, climbs.outcome
-    is_top = outcome <= FLAT
-    height, best = best_of_each(climbs, is_top, groups)
-    chosen, highest = [best], height
-    for _ in range(2):
-        lower = is_top & (value < height[climbs.problems] - 1e-3 - 1e-9 * abs(value))
-        height, best = best_of_each(climbs, lower & (value > highest[climbs.problems] - margin), groups)
-        chosen.append(best)
-    # A climb that found no top matters only where it got higher. It is repeated from its start.
-    vetoes = ~is_top & (outcome != IMPOSSIBLE) & (value > highest[climbs.problems] - margin)
-    if sketch.model.family.unbounded:
-        vetoes &= (outcome != DEGENERATE) | (highest[climbs.problems] == -np.inf)
-    tops, rival = np.concatenate(chosen), best_of_each(climbs, vetoes, groups)[1]
-    first = np.unique(climbs.problems, return_index=True)[1]
-    tops, again = tops[tops >= 0], np.union1d(rival[rival >= 0], first[highest[climbs.problems[first]] == -np.inf])
-    theta = np.hstack([climbs.point.theta[:, tops], climbs.start[:, again]])
-    return theta, climbs.problems[np.append(tops, again)]
-
-
-def _warm_starts(likelihood: Likelihood, groups: Array) -> Starts:
-    """Starts for the full data. Where those are long, most of the climbing is done on sketches of them."""
-    model, observed = likelihood.model, likelihood.observed
-    rows = observed.size / observed.groups
-    least = max(_SKETCH_ROWS, 40 * model.coefficients)
-    if rows <= 4 * least * len(observed.terms):
-        return first_starts(likelihood, groups)
-    work = likelihood.cost / observed.size
-    # Sorting costs about as much as 40 multiplications of each row, and leaves about one pass to make.
-    thorough = work > 40 and not model.regress and not model.exposure and not observed.support.discrete
-    sizes = [least] if thorough or rows < 100 * least else [least, int(min(rows / 16, 50_000))]
-    sketches = [Likelihood(model, observed.sketch(size, thorough=thorough)) for size in sizes]
-    starts = first_starts(sketches[0], groups)
-    if not work or (len(starts[1]) == len(groups) and likelihood.cost < 3e5):
-        return starts
-    for size, sketch in zip(sizes, sketches, strict=True):
-        if sketch is not sketches[0] or len(starts[1]) > len(groups) or len(sizes) == 1:
-            weight = float(np.max(observed.rows.total))
-            margin = 2 + 1e-4 * weight if thorough else weight / np.sqrt(size)
-            starts = _promising(_climb(sketch, starts, [], tolerance=1e-3), sketch, margin)
-    return starts
+_MANY_ROWS = 50_000
 
 
 def _on_edge(likelihood: Likelihood, edge: Edge, groups: Array) -> Solution:
@@ -96,6 +29,13 @@ def _by_closed_form(likelihood: Likelihood, groups: Array) -> Solution | None:
         return None
     if (formula := model.family.closed_form(observed.exact, model.fixed)) is None:
         return None
+    if (
+        observed.size > _MANY_ROWS
+        and observed.groups == 1
+        and (few := model.family.sufficient(observed.exact)) is not None
+    ):
+        weights = np.full(len(few), observed.rows.total / len(few))
+        likelihood = Likelihood(model, Observed(Rows({"x": few}, weights, np.array([0, len(few)])), observed.support))
     formula = tuple(model.fixed.get(name, value) for name, value in zip(model.family.parameters, formula, strict=True))
     values = stack(formula, observed.groups)
     values = values if observed.groups == 1 else values[:, groups]
@@ -141,7 +81,9 @@ def search(likelihood: Likelihood, groups: Array, starts: Starts | None = None) 
     heights = [edge.heights(count) for edge in edges]
     if not likelihood.model.size:
         starts = np.empty((0, len(groups))), groups
-    climbs = _climb(likelihood, starts or _warm_starts(likelihood, groups), heights)
+    # Where a pass is dear, the last step may be longer: its error is its square, and the curvature's is its size.
+    tolerance = 2e-5 if likelihood.observed.size > _MANY_ROWS else 1e-6
+    climbs = climb_model(likelihood, starts or warm_starts(likelihood, groups), heights, tolerance=tolerance)
     if not edges and len(climbs.problems) == len(groups) and everywhere(climbs.outcome == MAXIMUM):
         return Solution([Branch(likelihood, climbs, climbs.point.theta)])
 
@@ -149,10 +91,10 @@ def search(likelihood: Likelihood, groups: Array, starts: Starts | None = None) 
     if likelihood.model.size and len(lost := groups[impossible]):
         first = np.unique(climbs.problems, return_index=True)
         theta = scanned(likelihood, climbs.start[:, first[1][np.searchsorted(first[0], lost)]], lost)
-        climbs = Climbs.joined([climbs, _climb(likelihood, (theta, lost), heights)])
+        climbs = Climbs.joined([climbs, climb_model(likelihood, (theta, lost), heights)])
     for edge, height in zip(edges, heights, strict=True):
         if doubtful := edge.among(doubtful_edges(climbs, height)):
             inside = np.hstack([branch.inside for branch in doubtful])
             problems = np.concatenate([branch.groups for branch in doubtful])
-            climbs = Climbs.joined([climbs, _climb(likelihood, (inside, problems), heights)])
+            climbs = Climbs.joined([climbs, climb_model(likelihood, (inside, problems), heights)])
     return verdict(likelihood, groups, climbs, edges)

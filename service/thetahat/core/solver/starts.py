@@ -83,7 +83,7 @@ def scanned(likelihood: Likelihood, theta: Array, groups: Array) -> Array:
     """Better starts, found by trying each coordinate in turn at every order of magnitude."""
     model, values = likelihood.model, _by_value(likelihood, 300)
     theta = np.nan_to_num(theta, posinf=0, neginf=0)
-    points = likelihood.observed.points
+    points = likelihood.observed.outline
     spread: Real = np.broadcast_to(points.maximum - points.minimum + 1e-3 * abs(points.mean) + 1e-300, points.groups)[
         groups
     ]

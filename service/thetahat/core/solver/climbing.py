@@ -1,0 +1,38 @@
+"""Climbing a model's likelihood, with all that its family says about kinks, dead ends and spurious tops."""
+
+from typing import Any
+
+import numpy as np
+
+from thetahat.core.arrays import Array, anywhere
+from thetahat.core.families.base import Family
+from thetahat.core.likelihood.likelihood import Likelihood
+from thetahat.core.solver.edges import summaries, watcher
+from thetahat.core.solver.kinks import climb_kinked
+from thetahat.core.solver.newton import DEGENERATE, FLAT, MAXIMUM, Climbs, climb
+from thetahat.core.solver.starts import Starts
+
+
+def climb_model(likelihood: Likelihood, starts: Starts, edge_heights: list[Array], **options: Any) -> Climbs:
+    """Climb, put each top in its conventional form, and set the spurious ones aside."""
+    family, model, watch = likelihood.model.family, likelihood.model, watcher(likelihood, edge_heights)
+
+    def run(theta: Array, groups: Array) -> Climbs:
+        if likelihood.kinked:
+            return climb_kinked(likelihood, theta, groups, watch)
+        return climb(likelihood, theta, groups, watcher=watch, **options)
+
+    climbs = run(*starts)
+    if family.flat_top is None:
+        climbs.outcome[climbs.outcome == FLAT] = DEGENERATE
+    if type(family).canonical is not Family.canonical and len(tops := np.flatnonzero(climbs.outcome == MAXIMUM)):
+        groups = climbs.problems[tops]
+        values = likelihood.natural(climbs.point.theta[:, tops], groups)
+        spurious = np.broadcast_to(family.is_spurious(summaries(likelihood, groups), *values), len(tops))
+        climbs.outcome[tops[spurious]] = DEGENERATE
+        ordered = family.canonical(values)
+        held = [i for i, name in enumerate(family.parameters) if name in model.fixed]
+        if anywhere(moved := (ordered != values).any(axis=0) & (ordered == values)[held].all(axis=0) & ~spurious):
+            again = run(likelihood.free(ordered[:, moved], groups[moved]), groups[moved])
+            climbs.point.table[:, tops[moved]], climbs.outcome[tops[moved]] = again.point.table, again.outcome
+    return climbs

@@ -1,0 +1,55 @@
+"""Starts for long data: most of the climbing is done on a sketch, and only the last steps on every row."""
+
+import numpy as np
+
+from thetahat.core.arrays import Array
+from thetahat.core.likelihood.likelihood import Likelihood
+from thetahat.core.solver.climbing import climb_model
+from thetahat.core.solver.newton import DEGENERATE, FLAT, IMPOSSIBLE, Climbs
+from thetahat.core.solver.starts import Starts, first_starts
+from thetahat.core.solver.verdict import best_of_each
+
+_SKETCH_ROWS = 240
+
+
+def _promising(climbs: Climbs, sketch: Likelihood, margin: float) -> Starts:
+    """The ends of the climbs on a sketch that could lead to the best on the full data."""
+    groups, value, outcome = sketch.observed.groups, climbs.point.value, climbs.outcome
+    is_top = outcome <= FLAT
+    height, best = best_of_each(climbs, is_top, groups)
+    chosen, highest = [best], height
+    for _ in range(2):
+        lower = is_top & (value < height[climbs.problems] - 1e-3 - 1e-9 * abs(value))
+        height, best = best_of_each(climbs, lower & (value > highest[climbs.problems] - margin), groups)
+        chosen.append(best)
+    # A climb that found no top matters only where it got higher. It is repeated from its start.
+    vetoes = ~is_top & (outcome != IMPOSSIBLE) & (value > highest[climbs.problems] - margin)
+    if sketch.model.family.unbounded:
+        vetoes &= (outcome != DEGENERATE) | (highest[climbs.problems] == -np.inf)
+    tops, rival = np.concatenate(chosen), best_of_each(climbs, vetoes, groups)[1]
+    first = np.unique(climbs.problems, return_index=True)[1]
+    tops, again = tops[tops >= 0], np.union1d(rival[rival >= 0], first[highest[climbs.problems[first]] == -np.inf])
+    theta = np.hstack([climbs.point.theta[:, tops], climbs.start[:, again]])
+    return theta, climbs.problems[np.append(tops, again)]
+
+
+def warm_starts(likelihood: Likelihood, groups: Array) -> Starts:
+    model, observed = likelihood.model, likelihood.observed
+    rows, work = observed.size / observed.groups, likelihood.cost / max(observed.size, 1)
+    # A thorough sketch costs a sort, about 15 multiplications of each row, and leaves one pass to make, not three.
+    thorough = work > 15 and not model.regress and not model.exposure and not observed.support.discrete
+    least = _SKETCH_ROWS if thorough else max(2 * _SKETCH_ROWS, 40 * model.coefficients)
+    if rows <= 4 * least * len(observed.terms) or likelihood.cost + 10 * observed.size < 1e5 * observed.groups:
+        return first_starts(likelihood, groups)
+    sketch = Likelihood(model, observed.sketch(least, thorough=thorough))
+    starts = first_starts(sketch, groups)
+    weight = float(np.max(observed.rows.total))
+    if len(starts[1]) > len(groups) or (thorough and likelihood.cost > 3e5):
+        margin = 2 + 1e-4 * weight if thorough else weight / np.sqrt(least)
+        starts = _promising(climb_model(sketch, starts, [], tolerance=1e-3, outpaced_by=10 * margin), sketch, margin)
+    if rows > 200 * least and work:
+        size = 2_000 if thorough else int(min(rows / 16, 50_000))
+        sketch = Likelihood(model, observed.sketch(size, thorough=thorough))
+        margin = 2 + 1e-6 * weight if thorough else weight / np.sqrt(size)
+        starts = _promising(climb_model(sketch, starts, [], tolerance=1e-3), sketch, margin)
+    return starts
