@@ -21,19 +21,19 @@ def stack(values: Sequence[Real], size: int) -> Array:
 
 
 def anywhere(mask: Real) -> bool:
-    """`mask.any()` at a quarter of its overhead, which dominates a small fit."""
-    return bool(np.count_nonzero(mask))
+    """`mask.any()` at a fraction of its overhead, which dominates a small fit. A plain truth value will do too."""
+    return bool(np.count_nonzero(mask) if type(mask) is np.ndarray and mask.size != 1 else mask)
 
 
 def everywhere(mask: Real) -> bool:
-    return bool(np.count_nonzero(mask) == mask.size)
+    return bool(np.count_nonzero(mask) == mask.size if type(mask) is np.ndarray and mask.size != 1 else mask)
 
 
 def piecewise(condition: Real, if_true: Callable[..., Real], if_false: Callable[..., Real], *arguments: Real) -> Real:
     """Like `np.where`, but each branch is computed only where it is used."""
     if not anywhere(condition):
         return if_false(*arguments)
-    if everywhere(np.asarray(condition)):
+    if everywhere(condition):
         return if_true(*arguments)
     condition, *columns = np.broadcast_arrays(condition, *arguments)
     result = np.empty(condition.shape)

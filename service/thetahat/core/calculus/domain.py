@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from thetahat.core.arrays import Real
+from thetahat.core.caching import cached_property
 from thetahat.core.calculus.functions import arcsinh, exp, log, logit, sigmoid, sinh, wrap
 
 
@@ -22,7 +23,7 @@ class Domain:
     has_units: bool = False
     """Whether it is a scale of the data, so that its relative error says nothing about the sample's size."""
 
-    @property
+    @cached_property
     def is_real_line(self) -> bool:
         return _is_open(self.lower) and _is_open(self.upper)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import threading
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -131,14 +132,16 @@ SIGMOID: Op = unary("sigmoid", _sigmoid, lambda x, y: y * SIGMOID(-x))
 SOFTPLUS = unary("softplus", _softplus, lambda x, _: SIGMOID(x))
 
 _nodes: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
+_interning = threading.Lock()
 
 
 def _intern(op: Op, args: tuple[Expr, ...], value: Any = None) -> Expr:
     # Keyed by identity, so that the table keeps nothing alive. A node holds its arguments, so the ids stay valid.
     key = (id(op), value, *map(id, args))
-    node = _nodes.get(key)
-    if node is None:
-        node = _nodes[key] = Expr(op, args, value)
+    with _interning:
+        node = _nodes.get(key)
+        if node is None:
+            node = _nodes[key] = Expr(op, args, value)
     return node
 
 

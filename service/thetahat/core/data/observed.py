@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, cast
 
 import numpy as np
 
 from thetahat.core.arrays import Array, Real, anywhere, everywhere
+from thetahat.core.caching import cached_property
 from thetahat.core.calculus.domain import Support
 from thetahat.core.data.rows import Rows, is_constant, stacked
 from thetahat.core.data.sample import EXACT, INTERVAL, LEFT, RIGHT, Sample
@@ -32,7 +32,7 @@ class Term:
 
 
 def is_complete(rows: Rows) -> bool:
-    return not any(name in rows.columns for name in ("censoring", *_WINDOW))
+    return rows.columns.keys().isdisjoint(("censoring", *_WINDOW))
 
 
 def _trimmed(low: Real, high: Real, rows: Rows, support: Support) -> tuple[Array, Array]:
@@ -99,7 +99,7 @@ class Observed:
             self.terms += _ranges(censored, *censoring_range(censored, support), sign=1)
         if self.exact.size:
             self.terms.append(Term("exact", self.exact))
-        if any(name in rows.columns for name in _WINDOW):
+        if not rows.columns.keys().isdisjoint(_WINDOW):
             self.terms += _ranges(rows, *_trimmed(*_window(rows), rows, support), sign=-1)
         self.is_uncensored = "censoring" not in rows.columns
         self.complete = self.complete or [term.kind for term in self.terms] == ["exact"]

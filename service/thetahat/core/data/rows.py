@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 
 from thetahat.core.arrays import Array, Real, consecutive, everywhere
+from thetahat.core.caching import cached_property
 from thetahat.core.calculus.blocks import BLOCK_ROWS
 
 
@@ -102,8 +102,11 @@ class Rows:
     def mean_square(self, about: Real) -> Real:
         if self.groups > 1 or self.weights is not None:
             return self.average(np.square(self.x - self.spread(about)))
-        blocks = (self.x[start : start + BLOCK_ROWS] - about for start in range(0, self.size, BLOCK_ROWS))
-        return sum(block.dot(block) for block in blocks) / self.total
+        squares = 0.0
+        for start in range(0, self.size, BLOCK_ROWS):
+            deviations = self.x[start : start + BLOCK_ROWS] - about
+            squares += deviations.dot(deviations)
+        return squares / self.total
 
     @cached_property
     def variance(self) -> Real:
@@ -200,7 +203,7 @@ class Rows:
     def half_spread(self) -> Real:
         """Half the interquartile range; where ties make that 0, the mean distance from the median."""
         half = (self.quantile(0.75) - self.quantile(0.25)) / 2
-        if everywhere(np.asarray(half > 0)):
+        if everywhere(half > 0):
             return half
         return np.where(half > 0, half, self.average(abs(self.x - self.spread(self.median))))[()]
 

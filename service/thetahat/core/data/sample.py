@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from thetahat.core.arrays import Array, anywhere, everywhere
 from thetahat.core.budget import check_size
+from thetahat.core.caching import cached_property
 from thetahat.core.data import columns as read
 from thetahat.core.data.columns import Labels
 from thetahat.core.data.rows import Rows

@@ -29,6 +29,8 @@ def _codes(column: Array) -> tuple[Array, Array]:
 
 def collapsed(rows: Rows) -> Rows:
     """The same data with equal rows merged into weights, where that pays."""
+    if rows.size < _WORTH_COLLAPSING and not is_constant(rows.x):
+        return rows
     varying = {name: column for name, column in rows.columns.items() if not is_constant(column)}
     if not varying and rows.size:
         filled = rows.counts > 0

@@ -37,8 +37,8 @@ def _plainly_inside(rows: Rows, support: Support) -> bool:
     """A test that costs two passes, and that most data pass."""
     if support.discrete or "truncated_below" in rows.columns or "truncated_above" in rows.columns:
         return False
-    above_floor = support.lower == -np.inf or everywhere(np.asarray(rows.minimum > support.lower))
-    return above_floor and (support.upper == np.inf or everywhere(np.asarray(rows.maximum < support.upper)))
+    above_floor = support.lower == -np.inf or everywhere(rows.minimum > support.lower)
+    return above_floor and (support.upper == np.inf or everywhere(rows.maximum < support.upper))
 
 
 def _explained(row: Rows, support: Support, model: str, position: int) -> ThetahatError:

@@ -7,12 +7,12 @@ Its functions take the parameters in order, then `trials` if it needs them. They
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from thetahat.core.arrays import Array, Real
+from thetahat.core.caching import cached_property
 from thetahat.core.calculus.domain import ANY_NUMBER, Domain, Support
 from thetahat.core.calculus.graph import Op
 from thetahat.core.calculus.implicit import IntegratedTails, implicit_quantile

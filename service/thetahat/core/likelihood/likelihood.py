@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
-from functools import cached_property
 
 import numpy as np
 
 from thetahat.core.arrays import Array, Real, everywhere, stack
+from thetahat.core.caching import cached_property
 from thetahat.core.data.observed import Observed
 from thetahat.core.families.base import Family
 from thetahat.core.likelihood.point import Point
@@ -22,7 +22,7 @@ _ZERO = np.float64(0)
 
 def _typical(family: Family, observed: Observed) -> Real:
     value = family.typical(observed.exact if observed.exact.size else observed.rows)
-    return value if everywhere(np.asarray(value > 0)) else np.where(value > 0, value, 0.5)[()]
+    return value if everywhere(value > 0) else np.where(value > 0, value, 0.5)[()]
 
 
 class Likelihood:

@@ -3,9 +3,10 @@
 A layout knows which parameters are fixed, but not their values, so one serves every request of the same form.
 """
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from thetahat.core.arrays import Real
+from thetahat.core.caching import cached_property
 from thetahat.core.calculus.domain import Domain
 from thetahat.core.calculus.graph import Expr, as_expr, substitute, symbol
 from thetahat.core.calculus.program import Program

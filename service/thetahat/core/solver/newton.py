@@ -55,7 +55,7 @@ class Climbs:
 
 def negligible(weight: Real) -> Real:
     """A gain in the log-likelihood that is not worth a step."""
-    return np.minimum(1e-11 * weight, 1e-7 + 1e-14 * weight)
+    return 1e-11 * weight / (1 + 1e-4 * weight) + 1e-14 * weight
 
 
 def _polished(point: Point, step: Step, mask: Real = True) -> Point:
@@ -196,12 +196,21 @@ def climb(
             return Climbs(
                 _polished(batch.point, batch.step), problems, converged * MAXIMUM, index * 0 + iteration, theta
             )
-        outcome = converged * MAXIMUM
+        is_routine = (
+            batch.refused is False
+            and iteration < most_steps
+            and everywhere(converged | (batch.step.decrement >= batch.least))
+        )
         if (
-            batch.refused is not False
-            or anywhere(~converged & (batch.step.decrement < batch.least))
-            or iteration == most_steps
+            is_routine
+            and not watcher
+            and not anywhere(converged)
+            and (iteration or everywhere(batch.point.is_finite()))
         ):
+            batch.advance()
+            continue
+        outcome = converged * MAXIMUM
+        if not is_routine:
             outcome = np.where(converged, MAXIMUM, batch.outcome(iteration == most_steps, theta[:, index]))
         if not iteration:
             outcome[~batch.point.is_finite()] = IMPOSSIBLE

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from thetahat.core.arrays import Array, Real, anywhere
+from thetahat.core.arrays import Array, Real, everywhere
 from thetahat.core.likelihood.point import Point
 
 _SINGULAR = 1e-12
@@ -17,7 +17,10 @@ def solve_definite(matrix: Array, right: Array) -> tuple[Array, Array]:
     size, _, count = matrix.shape
     if count == 1 and size:
         factor, solution, failure = lapack.dposv(matrix[:, :, 0], right[:, :, 0])
-        definite = not failure and all(factor.item(i, i) ** 2 > _SINGULAR * matrix.item(i, i, 0) for i in range(size))
+        definite = not failure
+        for i in range(size):
+            pivot = factor.item(i, i)
+            definite = definite and pivot * pivot > _SINGULAR * matrix.item(i, i, 0)
         return solution[:, :, None], np.array([definite])
     table, definite_ones = np.concatenate([matrix, right], axis=1), np.ones(count, dtype=bool)
     for i in range(size):
@@ -90,10 +93,10 @@ def newton_step(point: Point, units: Real, least: Real) -> Step:
     solution, definite = solve_definite(-point.hessian, point.gradient[:, None])
     move = solution[:, 0]
     decrement, size = np.vecdot(move, point.gradient, axis=0), _length(move, units)
-    if anywhere(doubtful := ~(definite & (size < 4 * _LONGEST))):
+    if not everywhere(trusted := definite & (size < 4 * _LONGEST)):
         finite = point.is_finite()
         definite &= finite
-        if len(index := np.flatnonzero(doubtful & finite)):
+        if len(index := np.flatnonzero(finite & ~trusted)):
             own_units = np.broadcast_to(units, move.shape)[:, index]
             own_least = least[index] if np.ndim(least) else least
             move[:, index], decrement[index] = _cautious(

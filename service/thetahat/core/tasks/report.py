@@ -40,7 +40,7 @@ def whole_if_so(n: float) -> int | float:
 def statuses(model: Model, branch: Branch) -> Array:
     """Indices into `STATUSES`."""
     is_flat = (branch.top.outcome == FLAT) | bool(model.design and model.design.dependent)
-    return np.where(is_flat, 2, int(branch.likelihood.model is not model))
+    return np.maximum(2 * is_flat, branch.likelihood.model is not model)
 
 
 def _curvature(
@@ -48,22 +48,22 @@ def _curvature(
 ) -> tuple[results.Covariance, list[float | None], results.Matrix]:
     """The covariance, and the gradient and Hessian, on the parameters' own scales."""
     line, point = found.line, branch.top.point
-    jacobian = line.gradient[free, :, 0] * line.slope[free]
-    usable = np.isfinite(found.error[free, 0])
-    covariance = jacobian @ line.covariance[:, :, 0] @ jacobian.T
-    if usable.all() and len(free) == len(point.theta) and not branch.likelihood.kinked:
+    jacobian = (line.gradient[:, :, 0] * line.slope).take(free, axis=0)
+    covariance = jacobian.dot(line.covariance[:, :, 0]).dot(jacobian.T)
+    errors, spreads = found.error.ravel().tolist(), line.spread.ravel().tolist()
+    if unusable := [row for row, i in enumerate(free) if not math.isfinite(errors[i])]:
+        covariance[unusable], covariance[:, unusable] = np.nan, np.nan
+    moves = [row for row, i in enumerate(free) if math.isfinite(spreads[i])]
+    # Column j of the inverse is how the coordinates move with parameter j; NaN for one that is held on an edge.
+    if len(moves) == len(free) == len(point.theta) and not branch.likelihood.kinked:
         inverse = inverted(jacobian)
-        gradient, hessian = point.gradient[:, 0] @ inverse, inverse.T @ point.hessian[:, :, 0] @ inverse
-        return results.Covariance(names, finite_rows(covariance)), finite(gradient.tolist()), finite_rows(hessian)
-    covariance[~usable], covariance[:, ~usable] = np.nan, np.nan
-    gradient, hessian = np.full(len(free), np.nan), np.full(covariance.shape, np.nan)
-    moves = np.flatnonzero(np.isfinite(line.spread[free, 0]))
-    if len(moves) == len(point.theta) and not branch.likelihood.kinked:
-        inverse = inverted(jacobian[moves])
-        gradient[moves], hessian[np.ix_(moves, moves)] = (
-            point.gradient[:, 0] @ inverse,
-            inverse.T @ point.hessian[:, :, 0] @ inverse,
-        )
+    else:
+        inverse = np.full(jacobian.T.shape, np.nan)
+        if len(moves) == len(point.theta) and not branch.likelihood.kinked:
+            inverse[:, moves] = inverted(jacobian[moves])
+    gradient, hessian = point.gradient[:, 0].dot(inverse), inverse.T.dot(point.hessian[:, :, 0]).dot(inverse)
+    if not len(point.theta):
+        gradient, hessian = gradient * np.nan, hessian * np.nan
     return results.Covariance(names, finite_rows(covariance)), finite(gradient.tolist()), finite_rows(hessian)
 
 
