@@ -10,10 +10,10 @@ from thetahat.core.inference.profile import Profiles
 from thetahat.core.inference.targets import Target
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.results.evaluation import LikelihoodCurve
-from thetahat.core.solver.newton import RAN_OFF
+from thetahat.core.solver.newton import MAXIMUM, RAN_OFF
 
 _POINTS = 61
-_OPEN_REACH = 6.0
+_OPEN_REACH = 4.0
 """How many first steps to follow a side that never falls far enough."""
 
 
@@ -36,6 +36,8 @@ class Ridge:
         units = self.likelihood.units(self.likelihood(self.inside, groups), groups)
         self.centre = np.broadcast_to(centre, groups.shape)
         self.reach = np.where(self.spread > 0, self.spread, np.linalg.norm(gradient * units, axis=0))
+        if not self.target.domain.is_real_line:
+            self.reach = np.minimum(self.reach, 1.0)
 
     def _profiles(self, groups: Array, signs: Array) -> Profiles:
         reach = np.copysign(self.reach[groups], signs)
@@ -50,7 +52,7 @@ class Ridge:
         """Evenly spaced values where the range is short, and otherwise steps that grow away from the centre."""
         domain, centre, reach = self.target.domain, self.centre[0], self.reach[0]
         low, high = domain.natural(ends)
-        is_short = domain.is_real_line or abs(ends[1] - ends[0]) < 5
+        is_short = domain.is_real_line or abs(ends[1] - ends[0]) < 2
         if np.isfinite(high - low) and (is_short or (self.on_edge and np.isinf(ends).any())):
             aims = np.arcsinh((domain.free(np.linspace(low, high, _POINTS)) - centre) / reach)
             return np.asarray(aims[np.isfinite(aims)])
@@ -61,12 +63,18 @@ class Ridge:
         """For one group. `maximum` is `top` with any constant that the likelihood leaves out."""
         points = {estimate: maximum} if np.isfinite(estimate) else {}
         if self.reach[0] > 0:
-            root = special.ndtri(0.5 + max(confidence, 0.95) / 2) + 1.3
+            root = special.ndtri(0.5 + max(confidence, 0.95) / 2) + 1
             aims = self._aims(self.ends(np.zeros(2, dtype=np.intp), np.array([-root, root])))
             groups = np.zeros(len(aims), dtype=np.intp)
             profiles = self._profiles(groups, np.ones(len(aims)))
             profiles.aim = aims
-            climbs, u, height, _ = profiles.follow(self.inside[:, groups], np.arange(len(aims)))
+            theta, problems = self.inside[:, groups], np.arange(len(aims))
+            climbs, u, _, _ = profiles.follow(theta, problems)
+            # Each climb stops short of its aim, so a second one aims further by as much.
+            profiles.aim = aims + np.clip(aims - u, -1, 1)
+            theta = np.where(climbs.outcome == MAXIMUM, climbs.point.theta, theta)
+            problems = problems[climbs.outcome <= RAN_OFF]
+            climbs, u, height, _ = profiles.follow(theta[:, problems], problems)
             values = self.target.domain.natural(self.centre[0] + self.reach[0] * np.sinh(u))
             sound = (climbs.outcome <= RAN_OFF) & np.isfinite(values + height)
             height += maximum - self.top[0]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from thetahat.core.arrays import Array, anywhere, consecutive
+from thetahat.core.arrays import Array, Real, anywhere, consecutive
 from thetahat.core.budget import check_time
 from thetahat.core.data.observed import censoring_range
 from thetahat.core.data.rows import Rows
@@ -23,7 +23,7 @@ class _Limits:
     Such a limit is drawn from the Kaplan-Meier estimate of the limits: the conditional bootstrap.
     """
 
-    def __init__(self, last: Array, is_shown: Array, entry: Array, weights: Array) -> None:
+    def __init__(self, last: Array, is_shown: Array, entry: Real, weights: Array) -> None:
         times, self._survival = product_limit(last, is_shown, np.minimum(entry, just_below(last)), weights)
         self._times, self._last, self._is_shown = np.append(times, np.inf), last, is_shown
         self._beyond = np.append(1.0, self._survival)[np.searchsorted(times, last, side="right")]

@@ -19,7 +19,7 @@ def parameter_map(given: Any) -> dict[str, Real]:
         raise InvalidRequest("Expected a map from parameters to numbers, such as a fit's `estimate`.", "parameters")
     for name, value in given.items():
         if value is None:
-            detail = "This parameter is null, as where a fit ran off to a limit. Send the `model` and `estimate` in its `limit`."
+            detail = "This is null, as where a fit ran off to a limit. Send the `model` and `estimate` in its `limit`."
             raise InvalidRequest(detail, "parameters", str(name))
     return {str(name): number(value, "parameters", str(name)) for name, value in given.items()}
 

@@ -62,7 +62,7 @@ class Distribution(Result):
     probability_between: float | None
     """P(a < X <= b). Null without `between`."""
     mean: float | list[float | None] | None
-    """For a vector, that of each coordinate. Null where it is infinite or undefined, and for labels."""
+    """For several coordinates, that of each. Null where it is infinite or undefined, and for labels."""
     second_moment: float | list[float | None] | None
     """The mean of X^2, in the form of `mean`."""
     variance: float | list[float | None] | None

@@ -106,7 +106,7 @@ def _entry(candidate: _Candidate, sample: Sample, criterion: str, judge: Judge) 
     return _Entry(score, candidate.family, fit, judge(solved.likelihood, solved.only()))
 
 
-def _nothing_fits(candidates: list[_Candidate], errors: list[ThetahatError]) -> ThetahatError:
+def _nothing_fits(candidates: list[_Candidate], errors: Sequence[ThetahatError]) -> ThetahatError:
     if len({(error.code, error.place) for error in errors}) == 1:
         return errors[0]
     reasons = [f"{candidate.family.name}: {error.detail}" for candidate, error in zip(candidates, errors, strict=True)]

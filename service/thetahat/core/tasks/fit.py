@@ -10,7 +10,8 @@ from thetahat.core.inference.asked import read_asked
 from thetahat.core.models.spec import family_of
 from thetahat.core.results.fit import Fit
 from thetahat.core.tasks.fields import Column, FitFields, ModelSpec, given
-from thetahat.core.tasks.preparing import assumption_of, prepare
+from thetahat.core.tasks.joint import joint_report, solve_joint
+from thetahat.core.tasks.preparing import assumed, prepare
 from thetahat.core.tasks.report import report
 from thetahat.core.tasks.solving import solve
 
@@ -23,10 +24,10 @@ def fit(model: ModelSpec, observations: Column, **options: Unpack[FitFields]) ->
     {'p': 0.375}
     """
     fields = given(options, FitFields)
-    family, asked = family_of(model), read_asked(fields)
-    assumption = assumption_of(family, fields)
+    family, asked = assumed(family_of(model), fields), read_asked(fields)
     sample = read_sample(observations, family.observes, fields)
-    assert isinstance(family, Family) and assumption == "iid"
+    if not isinstance(family, Family):
+        return joint_report(model, solve_joint(family, sample), asked)
     solved = solve(*prepare(family, sample, fields, asked))
     tosses = len(sample.rows.x) if sample.rows.x.ndim > 1 else None
     result = report(model, solved.likelihood, solved.only(), asked, tosses)

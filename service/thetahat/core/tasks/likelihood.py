@@ -12,9 +12,11 @@ from thetahat.core.data.sample import Sample, flattened, read_sample
 from thetahat.core.data.support import support_errors
 from thetahat.core.errors import InvalidRequest, quoted, suggestion
 from thetahat.core.families.base import Family
+from thetahat.core.families.joint import Joint
 from thetahat.core.inference.asked import Asked, read_asked
 from thetahat.core.inference.criteria import plain_likelihood
 from thetahat.core.inference.curve import Ridge
+from thetahat.core.inference.joint import Formula, chart_of, ridge_of, too_large_to_profile
 from thetahat.core.inference.targets import targets_of
 from thetahat.core.inference.wald import linearised
 from thetahat.core.likelihood.likelihood import Likelihood
@@ -25,7 +27,8 @@ from thetahat.core.models.spec import build_model, checked_values, family_of
 from thetahat.core.results.evaluation import LikelihoodCurve, LikelihoodValue
 from thetahat.core.solver.kinks import smoothing_width
 from thetahat.core.tasks.fields import Column, ModelFields, ModelSpec, given
-from thetahat.core.tasks.preparing import assumption_of
+from thetahat.core.tasks.joint import MOST_LISTED, JointSolved, solve_joint
+from thetahat.core.tasks.preparing import assumed
 from thetahat.core.tasks.report import finite, finite_rows
 from thetahat.core.tasks.solving import Solved, solve
 
@@ -131,6 +134,34 @@ def _at(model: Model, sample: Sample, parameters: dict[str, Real]) -> Likelihood
     return _value(height, names, slopes)
 
 
+def _with_defaults(family: Family, fields: dict[str, Any], parameters: Mapping[str, Real]) -> dict[str, Any]:
+    """A parameter that is never estimated, such as a threshold, is fixed wherever `parameters` puts it."""
+    known, fixed = {name: parameters[name] for name in family.defaults if name in parameters}, fields.get("fixed", {})
+    checked_values(family, known, "parameters")
+    return fields | {"fixed": {**known, **fixed}} if isinstance(fixed, Mapping) else fields
+
+
+def _joint_at(joint: Joint, sample: Sample, parameters: Mapping[str, Real]) -> LikelihoodValue:
+    if errors := joint.faults(sample):
+        raise errors[0]
+    joint, rows = joint.read(sample)
+    joint, values = joint.at(parameters)
+    slopes = None
+    if joint.listed <= MOST_LISTED:
+        slopes = joint.derivatives(rows.total, joint.summarise(rows)[:, 0], values)
+    return _value(float(rows.sum(joint.log_density(rows.x, values))), joint.names[: joint.listed], slopes)
+
+
+def _joint_curve(solved: JointSolved, name: str, confidence: float) -> LikelihoodCurve:
+    joint, fitted = solved.joint, solved.fitted
+    index = _index_of(name, joint.names)
+    if not (chart := chart_of(fitted, [index])):
+        raise too_large_to_profile("curve")
+    error = np.sqrt(joint.covariance(fitted.values, np.array([index]), np.array([index]))[0] / fitted.n)
+    ridge = ridge_of([chart], Formula([index], domain=joint.domain(index)), fitted.n, error, name)
+    return ridge.curve(fitted.values[index].item(), solved.height.item(), confidence)
+
+
 @np.errstate(all="ignore")
 def likelihood(model: ModelSpec, observations: Column, **options: Unpack[LikelihoodFields]) -> LikelihoodValue:
     """The log-likelihood and its derivatives at `parameters`, and the profile of the parameter that `curve` names.
@@ -139,22 +170,20 @@ def likelihood(model: ModelSpec, observations: Column, **options: Unpack[Likelih
     [6.0]
     """
     fields = given(options, LikelihoodFields)
-    family, confidence, name = family_of(model), read_asked(fields).confidence, fields.get("curve")
-    assumption_of(family, fields)
+    family, confidence, name = assumed(family_of(model), fields), read_asked(fields).confidence, fields.get("curve")
     if name is None and "parameters" not in fields:
         raise InvalidRequest("Give `parameters`, or a parameter's name as `curve`, or both.", "parameters")
     parameters = parameter_map(fields["parameters"]) if "parameters" in fields else None
     sample = read_sample(observations, family.observes, fields)
-    assert isinstance(family, Family)
-    if never_estimated := {key: value for key, value in (parameters or {}).items() if key in family.defaults}:
-        checked_values(family, never_estimated, "parameters")
-        if isinstance(fixed := fields.get("fixed", {}), Mapping):
-            fields["fixed"] = {**never_estimated, **fixed}
-    built, sample = build_model(family, flattened(sample), fields)
-    value = None if parameters is None else _at(built, sample, parameters)
-    if name is not None:
-        _index_of(name, _free_names(built))
-    curve = None if name is None else profile_curve(solve(built, sample), name, confidence)
+    if isinstance(family, Family):
+        built, sample = build_model(family, flattened(sample), _with_defaults(family, fields, parameters or {}))
+        value = None if parameters is None else _at(built, sample, parameters)
+        if name is not None:
+            _index_of(name, _free_names(built))
+        curve = None if name is None else profile_curve(solve(built, sample), name, confidence)
+    else:
+        value = None if parameters is None else _joint_at(family, sample, parameters)
+        curve = None if name is None else _joint_curve(solve_joint(family, sample).only(), name, confidence)
     if curve:
         value = value or LikelihoodValue(curve.maximum, plain_likelihood(curve.maximum))
         value.curve = curve

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -14,12 +15,13 @@ from thetahat.core.data.columns import Labels, as_array
 from thetahat.core.errors import InvalidRequest, ThetahatError
 from thetahat.core.families.base import Family
 from thetahat.core.inference.asked import one_of, read_asked, whole_number
-from thetahat.core.models.parameters import as_estimate
+from thetahat.core.models.parameters import as_estimate, parameter_map
 from thetahat.core.models.spec import checked_values, family_of
 from thetahat.core.results.evaluation import Consistency, Draws, SampleSizeResult
 from thetahat.core.tasks.distribution import KnownFields, arguments_of, known_values
 from thetahat.core.tasks.fields import ModelSpec, given
 from thetahat.core.tasks.groups import fit_groups
+from thetahat.core.tasks.preparing import assumed
 from thetahat.core.tasks.report import finite
 
 _DRAWS_AT_ONCE, _CELLS_IN_A_BATCH = 20_000, 4_000_000
@@ -46,7 +48,6 @@ class _Source:
     angles: Sequence[str] = ()
 
     def draws(self, generator: np.random.Generator, size: int) -> Array:
-        check_size("rows", size * self.width)
         parts = []
         for start in range(0, size, _DRAWS_AT_ONCE):
             check_time()
@@ -55,8 +56,10 @@ class _Source:
 
 
 def _source(model: ModelSpec, parameters: Any, fields: Mapping[str, Any]) -> _Source:
-    family = family_of(model)
-    assert isinstance(family, Family)
+    if not isinstance(family := assumed(family_of(model), fields), Family):
+        joint, vector = family.at(parameter_map(parameters))
+        named = dict(zip(joint.names, vector.tolist(), strict=True))
+        return _Source(named, partial(joint.draw, values=vector), joint.width)
     values, support = known_values(family, parameters), family.support
     fixed = {name: values[name] for name in family.defaults}
     if "fixed" in fields:
