@@ -50,13 +50,25 @@ def test_plain_columns_become_exact_arrays(column, kind, layout):
         [1] * ROWS + [False],
         [True] * ROWS + [None],
         [2**53 + 1] * ROWS + [None],
-        [[1.5, 2]] * ROWS,
+        *([[1.5, 2]] * ROWS + [last] for last in ([1], [1, True], [1, "2"], [1, [2]], 1, None)),
+        [[1.5, 2]] * ROWS + [[1.5]] * ROWS,
+        [[[1.5]]] * ROWS,
+        [[]] * ROWS,
         "HT" * ROWS,
     ],
 )
 def test_nothing_is_retyped_or_rounded(column):
     for values in parsed(column):
         assert json.dumps(values) == json.dumps(column)
+
+
+@pytest.mark.parametrize("layout", [{}, {"indent": 1}])
+def test_rows_of_numbers_become_a_matrix(layout):
+    matrix = np.reshape(FLOATS, (-1, 4))
+    observations, covariate = parsed(matrix.tolist(), **layout)
+    assert isinstance(observations, np.ndarray)
+    np.testing.assert_array_equal(observations, matrix)
+    assert covariate == matrix.tolist()
 
 
 @pytest.mark.parametrize("last", ["NaN", "1e999", "-Infinity"])

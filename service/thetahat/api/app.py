@@ -7,11 +7,11 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.middleware.cors import CORSMiddleware
 
-from thetahat.api import openapi, problems
+from thetahat.api import openapi, page, problems
 from thetahat.api.admission import Admission
 from thetahat.api.metrics import Metrics
 from thetahat.api.middleware import BearerKeys, Observer
-from thetahat.api.routes import catalogue, compare, evaluation, fit, groups, operations
+from thetahat.api.routes import catalogue, columns, compare, evaluation, fit, groups, operations, plot
 from thetahat.api.settings import Settings
 
 ROUTERS = [
@@ -19,8 +19,11 @@ ROUTERS = [
     groups.router,
     compare.router,
     evaluation.router,
+    plot.router,
+    columns.router,
     catalogue.router,
     operations.router,
+    page.router,
 ]
 
 

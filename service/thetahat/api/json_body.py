@@ -1,11 +1,12 @@
 """A JSON body to Python values.
 
-A long column of numbers or booleans goes to an array a piece at a time. That takes a quarter of the memory of a
-list, can stop at a limit or a deadline, and lets other threads run between pieces.
+A long list of numbers, of booleans or of rows of numbers goes to an array a piece at a time. That takes a quarter of
+the memory of a list, can stop at a limit or a deadline, and lets other threads run between pieces.
 """
 
 import re
 import struct
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -22,6 +23,7 @@ from thetahat.core.errors import TooLarge
 
 _PIECE = 65_536
 _LONG_INTEGER = re.compile(rb"[\[,]\s*-?\d{16,}\s*[,\]]")
+_ROWS = re.compile(rb"\[\s*\[")
 _split_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
@@ -70,26 +72,23 @@ class _Reader:
 
     def _array(self, text: memoryview, *place: str) -> Array | None:
         """A valid JSON list as an array, or None where an array would retype or round one of its values."""
+        of_rows = place == ("observations",) and _ROWS.match(text) is not None
         parts: list[Array] = []
-        start, end, rows = 1, len(text) - 1, 0
-        while start < end:
-            piece = bytes(text[start : min(start + _PIECE, end)])
-            if start + len(piece) < end:
-                piece = piece[: max(piece.rfind(b","), 0)]
-            if (part := _piece_array(piece)) is None:
+        rows = cells = 0
+        for piece in _pieces(text, b"]," if of_rows else b","):
+            part = _rows_array(piece) if of_rows else _flat_array(piece)
+            if part is None or (parts and _layout(part) != _layout(parts[0])):
                 return None
             parts.append(part)
-            start, rows = start + len(piece) + 1, rows + len(part)
+            rows, cells = rows + len(part), cells + part.size
             check_time()
             check_size("rows", rows, *place)
-            check_size("cells", self.cells + rows, *place)
-        if len({part.dtype.kind == "b" for part in parts}) > 1:
-            return None
+            check_size("cells", self.cells + cells, *place)
         array = np.concatenate(parts)
         # Whole numbers this large may be labels, which a double would merge.
-        if array.dtype.kind == "f" and np.fmax.reduce(np.abs(array)) >= 2**53 and _LONG_INTEGER.search(text):
+        if array.dtype.kind == "f" and np.fmax.reduce(np.abs(array), None) >= 2**53 and _LONG_INTEGER.search(text):
             return None
-        self.cells += rows
+        self.cells += cells
         return array
 
     def _count(self, text: bytes | memoryview, marks: bytes) -> int:
@@ -103,20 +102,37 @@ class _Reader:
     def _check_room(self, values: int) -> None:
         if values > self.max_values:
             raise TooLarge(
-                f"The body holds about {values:,} JSON values outside flat lists of numbers; the limit is "
+                f"The body holds about {values:,} JSON values outside plain lists of numbers; the limit is "
                 f"{self.max_values:,} ({variable('max_json_values')}). Upload the data as a file instead."
             )
 
 
-def _piece_array(piece: bytes) -> Array | None:
-    """Comma-separated values as an array. JSON spells each kind with its own letters, so no value is inspected."""
-    if b'"' in piece or b"[" in piece or b"{" in piece:
-        return None
+def _pieces(text: memoryview, separator: bytes) -> Iterator[bytes]:
+    """A list's text as several shorter lists. A cut that falls inside an entry leaves a piece that is not JSON."""
+    start, end = 1, len(text) - 1
+    while start < end:
+        piece = bytes(text[start : min(start + _PIECE, end)])
+        if start + len(piece) < end:
+            piece = piece[: max(piece.rfind(separator) + len(separator) - 1, 0)]
+        yield b"[%b]" % piece
+        start += len(piece) + 1
+
+
+def _layout(part: Array) -> tuple[bool, tuple[int, ...]]:
+    return part.dtype.kind == "b", part.shape[1:]
+
+
+def _entries(piece: bytes) -> list[Any]:
+    """Empty unless the piece is JSON with no string or object in it."""
     try:
-        values = orjson.loads(b"[%b]" % piece)
+        return [] if b'"' in piece or b"{" in piece else orjson.loads(piece)
     except orjson.JSONDecodeError:
-        return None
-    if not values:
+        return []
+
+
+def _flat_array(piece: bytes) -> Array | None:
+    """JSON spells each kind of value with its own letters, so no value has to be inspected."""
+    if piece.find(b"[", 1) > 0 or not (values := _entries(piece)):
         return None
     if b"t" in piece or b"f" in piece:
         return np.array(values) if set(map(type, values)) == {bool} else None
@@ -127,3 +143,13 @@ def _piece_array(piece: bytes) -> Array | None:
         return np.frombuffer(struct.pack(f"{len(values)}{kind}", *values), kind)
     except struct.error:
         return None
+
+
+def _rows_array(piece: bytes) -> Array | None:
+    if b"t" in piece or b"f" in piece:
+        return None
+    try:
+        array = np.array(_entries(piece), dtype=float)
+    except ValueError:
+        return None
+    return array if array.ndim == 2 and array.size else None

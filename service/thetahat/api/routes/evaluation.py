@@ -28,6 +28,19 @@ _LIKELIHOODS = {
 }
 _DISTRIBUTIONS = {
     "lifetimes": _example("Lifetimes", **_WEIBULL, at=[500, 2000], quantiles=[0.1], between=[500, 2000]),
+    "conditional": _example(
+        "One coordinate of a joint normal, given the other",
+        model="multivariate_normal",
+        parameters={
+            "mean[1]": 170,
+            "mean[2]": 65,
+            "covariance[1,1]": 80,
+            "covariance[1,2]": 50,
+            "covariance[2,2]": 120,
+        },
+        given={"2": 70},
+        at=[175],
+    ),
 }
 _SAMPLES = {"lifetimes": _example("Five lifetimes", **_WEIBULL, n=5)}
 _STUDIES = {"coin": _example("A biased coin", model="bernoulli", parameters={"p": 0.3}, sample_sizes=[10, 100, 1000])}

@@ -1,0 +1,139 @@
+"""What the plots of one distribution are drawn from: the data's own curve, the fitted one, and an axis for both."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from thetahat.core.arrays import Array
+from thetahat.core.calculus.functions import wrap
+from thetahat.core.data.sample import RIGHT, flattened, read_sample
+from thetahat.core.families.base import Family
+from thetahat.core.inference.asked import read_asked
+from thetahat.core.inference.empirical import Empirical, empirical_cdf
+from thetahat.core.results.fit import Fit
+from thetahat.core.tasks.fields import Column, ModelSpec
+from thetahat.core.tasks.fit import fit as fit_model
+from thetahat.plots.chart import percent
+from thetahat.plots.pooled import EVERYWHERE, Pooled, pooled
+from thetahat.plots.scales import LogScale, Scale, labelled, scale_for
+
+_KNOTS = 25
+_LEAST_SEEN = 0.2
+"""Where truncation lets less of the fitted distribution be seen, the curve of the whole would be too flat to read."""
+
+
+@dataclass(frozen=True)
+class Band:
+    """Pointwise confidence intervals for the CDF."""
+
+    x: Array
+    lower: Array
+    upper: Array
+    name: str
+
+
+@dataclass(frozen=True)
+class View:
+    fit: Fit
+    fitted: Pooled
+    empirical: Empirical
+    remarks: list[str]
+    floor: float = 0.0
+    """The CDF before the first step: above 0 where the fit supplies what truncation hid."""
+    band: Band | None = None
+
+    @cached_property
+    def before(self) -> Array:
+        return np.append(self.floor, self.empirical.cdf)[:-1]
+
+
+class Scene:
+    def __init__(self, model: ModelSpec, family: Family, observations: Column, fields: Mapping[str, Any]) -> None:
+        self._request, self._fields, self._family = (model, observations), fields, family
+        self.support = family.support
+        sample = flattened(read_sample(observations, family.observes, fields))
+        self.rows = rows = sample.compact
+        if self.support.circular and "censoring" not in rows.columns:
+            self.rows = rows.with_x(wrap(rows.x))
+        ends = rows.columns.get("interval_upper", np.empty(0))
+        self.least = float(self.rows.minimum)
+        self.greatest = float(ends[np.isfinite(ends)].max(initial=self.rows.maximum))
+        below, above = rows.columns.get("truncated_below"), rows.columns.get("truncated_above")
+        self.window = (
+            -np.inf if below is None else float(below.min()),
+            np.inf if above is None else float(above.max()),
+        )
+
+    @property
+    def still_running(self) -> Array:
+        return np.asarray(self.rows.x[self.rows.columns.get("censoring", np.zeros(self.rows.size)) == RIGHT])
+
+    def scale(self, *, lifetimes_by_log: bool = False) -> Scale:
+        """An axis that holds the data, with a margin."""
+        support, low, high = self.support, self.least, self.greatest
+        if lifetimes_by_log and (support.lower, support.upper) == (0, np.inf) and not support.discrete and high > 0:
+            low = float(self.rows.x[self.rows.x > 0].min(initial=high))
+            return LogScale(low, high).widened(0.05) if high > low else LogScale(low / 2, high * 2)
+        quartiles = [float(self.rows.quantile(share)) for share in (0.25, 0.5, 0.75)]
+        scale = scale_for(low, high, quartiles, whole=support.discrete)
+        first, last = max(support.lower, self.window[0]), min(support.upper, self.window[1])
+        if support.discrete:
+            first = max(support.lower, np.floor(self.window[0]) + 1)
+            last = min(last, self.rows.columns["trials"].max()) if "trials" in self.rows.columns else last
+            scale.low, scale.high = np.floor(max(low - 1, first)) - 0.5, np.floor(max(min(high + 1, last), low)) + 0.5
+            return scale
+        if type(scale) is Scale and 0 <= low - first < (high - low) / 3:
+            scale.low = first
+        return scale.widened(0.05, first, last)
+
+    def as_seen(self) -> View:
+        """Both curves, given that X lies where truncation let it be seen."""
+        return self._seen(fit_model(*self._request, **{**self._fields, "interval_method": "wald"}))
+
+    def with_band(self, scale: Scale, *, of_survival: bool = False) -> View:
+        """The whole distribution and its band, where it has one. `bound` applies to the curve that is drawn."""
+        trials = self.rows.columns.get("trials", np.zeros(1))
+        if "exposure" in self.rows.columns or trials.min() < trials.max():
+            return self.as_seen()
+        asked, knots = read_asked(self._fields), self._knots(scale)
+        bound = {"lower": "upper", "upper": "lower"}.get(asked.bound, "both") if of_survival else asked.bound
+        fields: dict[str, Any] = {**self._fields, "probabilities_at": knots.tolist(), "bound": bound}
+        seen = self._seen(fit := fit_model(*self._request, **fields))
+        lower = np.array([point.lower or 0.0 for point in fit.probabilities_at])
+        upper = np.array([1.0 if point.upper is None else point.upper for point in fit.probabilities_at])
+        band = Band(knots, lower, upper, f"{percent(asked.confidence)} band")
+        if self.window == EVERYWHERE:
+            return replace(seen, band=band)
+        whole = replace(seen.fitted, window=EVERYWHERE)
+        floor, ceiling = whole.cdf(np.array(self.window))
+        if ceiling - floor < _LEAST_SEEN:
+            return seen
+        empirical = replace(seen.empirical, cdf=floor + (ceiling - floor) * seen.empirical.cdf)
+        remarks = ["the fit fills in what truncation hid"] if ceiling - floor < 0.9995 else []
+        return View(fit, whole, empirical, remarks, float(floor), band)
+
+    def _knots(self, scale: Scale) -> Array:
+        if self.support.discrete:
+            return np.unique(np.rint(scale.grid(2 * _KNOTS).clip(scale.low + 0.5, scale.high - 0.5)))
+        return np.unique(scale.grid(_KNOTS))
+
+    def _seen(self, fit: Fit) -> View:
+        curve = replace(pooled(self._family, fit, self.rows), window=self.window)
+        remarks = ["averaged over the rows"] if len(curve.shares) > 1 else []
+        if self.window != EVERYWHERE:
+            ends = zip(("above", "up to"), self.window, strict=True)
+            limits = [f"{side} {labelled([end])[0]}" for side, end in ends if np.isfinite(end)]
+            remarks.append(f"given a value {' and '.join(limits)}")
+        return View(fit, curve, empirical_cdf(self.rows, self.support), remarks)
+
+
+def thinned(count: int, *positions: Array) -> Array:
+    """Indices of at most about `count` points for each of the ascending `positions`, spread evenly along it."""
+    size = len(positions[0])
+    if size <= count:
+        return np.arange(size)
+    chosen = [np.searchsorted(along, np.linspace(along[0], along[-1], count)) for along in positions]
+    return np.unique(np.concatenate([*chosen, [size - 1]]).clip(0, size - 1))
