@@ -29,9 +29,10 @@ def body_bytes(extra):
 
 
 def json_values(extra):
-    # A row of two counts as three values; the ten allow for the rest of the body.
-    rows = LIMITS.max_json_values // 3 + (10 if extra else -10)
-    return FIT, as_json(model="multivariate_normal", observations=RANDOM.normal(size=(rows, 2)))
+    # The twenty allow for the rest of the body.
+    rows = LIMITS.max_json_values // 2 + (20 if extra else -20)
+    labels = {name: RANDOM.choice(["on", "off"], rows).tolist() for name in ("fan", "pump")}
+    return FIT, as_json(model="poisson", observations=RANDOM.poisson(3, rows), covariates=labels)
 
 
 def rows(extra):
@@ -40,7 +41,7 @@ def rows(extra):
 
 def groups(extra):
     labels = np.arange(LIMITS.max_groups + extra).repeat(8)
-    return "/v1/fit/groups", weibull(len(labels), groups=labels)
+    return "/v1/fit/groups", weibull(len(labels), groups=labels, interval_method="wald")
 
 
 def covariate_columns(extra):
@@ -66,7 +67,7 @@ def simulated_rows(extra):
 
 
 def formula_length(extra):
-    terms = " + ".join(f"log(shape + {index})" for index in range(1, 90))
+    terms = " + ".join(f"log(shape + {index}) * exp(-{index} / scale)" for index in range(1, 50))
     return FIT, weibull(200, derived={"long": terms.ljust(LIMITS.max_formula_length + extra)})
 
 

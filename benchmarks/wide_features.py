@@ -91,18 +91,48 @@ def _mixture(draws):
 
 
 def _regression(draws):
-    covariates = {f"x{i}": column for i, column in enumerate(draws.random.normal(size=(3, draws.rows)))}
-    return {"covariates": covariates} if draws.family.regress else None
+    family, matrix = draws.family, draws.random.normal(size=(2, draws.rows))
+    if not family.regress:
+        return None
+    index, domain = list(family.parameters).index(family.regress), family.parameters[family.regress]
+    unit = draws.quantile(0.75) - draws.quantile(0.25) if domain.is_real_line else 1
+    values = list(draws.values)
+    values[index] = domain.natural(domain.free(values[index]) + unit * ([0.3, -0.2] @ matrix))
+    covariates = {f"x{i}": column for i, column in enumerate(matrix)}
+    return {"observations": family.draw(draws.random, draws.rows, *values), "covariates": covariates}
+
+
+def _weights(draws):
+    return {"weights": draws.random.integers(1, 5, draws.rows).astype(float)}
+
+
+def _all_at_once(draws):
+    """Each row has a weight, and is exact, censored in one of the three ways, or truncated on one side."""
+    kinds = [FEATURES[name](draws) for name in FEATURES if "censored" in name or name.endswith("per row")]
+    chosen, fields = draws.random.integers(len(kinds), size=draws.rows), _weights(draws)
+    for index, kind in enumerate(kinds):
+        for name, column in kind.items():
+            fields[name] = np.where(chosen == index, column, fields.get(name, False if column.dtype == bool else np.nan))
+    return fields
+
+
+def _cut_off(draws):
+    """An upper threshold for each of a third of the rows."""
+    cut = draws.some(0.3)
+    x, limit = np.minimum(draws.x, draws.other), np.maximum(draws.x, draws.other)
+    return {"observations": np.where(cut, x, draws.x), "truncated_above": np.where(cut, limit, np.nan)}
 
 
 FEATURES = {
     "complete": lambda draws: {},
-    "weights": lambda draws: {"weights": draws.random.integers(1, 5, draws.rows).astype(float)},
+    "weights": _weights,
     "right censored": _censored("right_censored", np.greater),
     "left censored": _censored("left_censored", np.less_equal),
     "interval censored": _interval_censored,
     "truncated": _truncated,
-    "truncated per row": _late_entry,
+    "truncated below per row": _late_entry,
+    "truncated above per row": _cut_off,
+    "all at once": _all_at_once,
     "fixed": _fixed,
     "exposure": _exposure,
     "quantiles": lambda draws: {"quantiles": [0.1, 0.99]},
