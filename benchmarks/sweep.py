@@ -48,7 +48,11 @@ class Rival:
         self.axes = []
         for i, (name, domain) in enumerate(self.family.parameters.items()):
             if name not in self.family.defaults:
-                unit = self.truth[list(self.family.parameters).index(domain.unit)] if isinstance(domain.unit, str) else domain.unit
+                unit = (
+                    self.truth[list(self.family.parameters).index(domain.unit)]
+                    if isinstance(domain.unit, str)
+                    else domain.unit
+                )
                 is_end = name in (self.family.lower_end, self.family.upper_end) and domain.is_real_line
                 self.axes.append((i, domain, quartiles[1] - quartiles[0] if is_end else unit))
 
@@ -86,10 +90,21 @@ class Rival:
         if not settled or abs(again - z).max() > 1e-2 or abs(z).max() > 25:
             return False
         steps = 1e-3 * np.eye(len(z))
-        bend = np.array(
-            [[sum(a * b * self.loss(z + a * u + b * v) for a, b in itertools.product((1, -1), repeat=2)) for u in steps] for v in steps]
-        ) / 4e-6
-        return bool(np.isfinite(bend).all() and np.linalg.eigvalsh(bend)[0] > 1e-3 + 1e-8 * abs(height) + 1e-5 * abs(bend).max())
+        bend = (
+            np.array(
+                [
+                    [
+                        sum(a * b * self.loss(z + a * u + b * v) for a, b in itertools.product((1, -1), repeat=2))
+                        for u in steps
+                    ]
+                    for v in steps
+                ]
+            )
+            / 4e-6
+        )
+        return bool(
+            np.isfinite(bend).all() and np.linalg.eigvalsh(bend)[0] > 1e-3 + 1e-8 * abs(height) + 1e-5 * abs(bend).max()
+        )
 
 
 def _last_climb(case):

@@ -112,7 +112,9 @@ def _all_at_once(draws):
     chosen, fields = draws.random.integers(len(kinds), size=draws.rows), _weights(draws)
     for index, kind in enumerate(kinds):
         for name, column in kind.items():
-            fields[name] = np.where(chosen == index, column, fields.get(name, False if column.dtype == bool else np.nan))
+            fields[name] = np.where(
+                chosen == index, column, fields.get(name, False if column.dtype == bool else np.nan)
+            )
     return fields
 
 

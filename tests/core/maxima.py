@@ -25,7 +25,11 @@ def _check_curvature(height, estimate, errors, covariance):
     size, step = len(estimate), 2e-3
     assert_allclose(errors, np.sqrt(np.diag(covariance)), rtol=1e-9)
     root = errors[:, None] * np.linalg.cholesky(covariance / np.outer(errors, errors))
-    moves = [a * root[:, i] + b * root[:, j] for i, j in product(range(size), repeat=2) for a, b in product((1, -1), repeat=2)]
+    moves = [
+        a * root[:, i] + b * root[:, j]
+        for i, j in product(range(size), repeat=2)
+        for a, b in product((1, -1), repeat=2)
+    ]
     heights = height(estimate[:, None] + step / 2 * np.transpose(moves)).reshape(size, size, 4)
     assert_allclose(np.diagonal(heights[..., 0] - heights[..., 3]) / (2 * step), 0, atol=2e-4)
     assert_allclose(heights @ [1, -1, -1, 1] / step**2, -np.eye(size), atol=2e-3)
@@ -36,14 +40,20 @@ def assert_is_the_maximum(family, request, fit, *, has_kinks=False):
     if fit.limit:
         limit = request | {"model": fit.limit.model}
         if None not in fit.limit.estimate.values():
-            assert fit.log_likelihood == pytest.approx(log_likelihood(named(fit.limit.model), limit, fit.limit.estimate))
+            assert fit.log_likelihood == pytest.approx(
+                log_likelihood(named(fit.limit.model), limit, fit.limit.estimate)
+            )
         assert fit.status == "boundary"
         return
     names, height = _written(family, request, fit)
     estimate = np.array([fit.estimate[name] for name in names])
     errors = np.array([fit.standard_errors[name] for name in names], dtype=float)
     # On an edge, rounding can put an observation just outside the support.
-    at_top = height(estimate[:, None] * (1 + 1e-15 * np.array(list(product((0, 1, -1), repeat=len(names)))).T)) if fit.status == "boundary" else height(estimate[:, None])
+    at_top = (
+        height(estimate[:, None] * (1 + 1e-15 * np.array(list(product((0, 1, -1), repeat=len(names)))).T))
+        if fit.status == "boundary"
+        else height(estimate[:, None])
+    )
     assert fit.log_likelihood == pytest.approx(at_top.max(), abs=1e-8, rel=1e-10)
 
     reach = np.where(np.isnan(errors), 0.05 * abs(estimate) + 0.01, errors) * (1 if not fit.solver.global_ else 4)

@@ -254,7 +254,9 @@ def precise_jet(function, point, sizes):
 
     value, sides = at(0), [(at(1, i), at(-1, i)) for i in count]
     bends = [up + down - 2 * value for up, down in sides]
-    mixed = {(i, j): (at(1, i, j) + at(-1, i, j) - 2 * value - bends[i] - bends[j]) / 2 for i in count for j in range(i)}
+    mixed = {
+        (i, j): (at(1, i, j) + at(-1, i, j) - 2 * value - bends[i] - bends[j]) / 2 for i in count for j in range(i)
+    }
     mixed |= {(i, i): bends[i] for i in count}
     gradient = [float((up - down) / (2 * step)) for (up, down), step in zip(sides, steps, strict=True)]
     hessian = [[float(mixed[max(i, j), min(i, j)] / (steps[i] * steps[j])) for j in count] for i in count]

@@ -101,7 +101,11 @@ UNKNOWN = [
     ({"model": None}, "model", "no model"),
     ({"model": {"mixture": "gama", "components": 2}}, "model/mixture", "'gamma'"),
 ]
-CASES = [(kind, *case) for kind, cases in ((InvalidRequest, INVALID), (OutsideSupport, OUTSIDE), (UnknownModel, UNKNOWN)) for case in cases]
+CASES = [
+    (kind, *case)
+    for kind, cases in ((InvalidRequest, INVALID), (OutsideSupport, OUTSIDE), (UnknownModel, UNKNOWN))
+    for case in cases
+]
 
 
 @pytest.mark.parametrize(("kind", "fields", "place", "cure"), CASES, ids=[case[2] for case in CASES])
@@ -125,14 +129,36 @@ def test_a_bad_row_spoils_only_its_group_and_keeps_its_position():
 
 def test_the_callers_arrays_are_left_alone():
     random = np.random.default_rng(0)
-    fields = {"observations": random.weibull(2, 5_000), "weights": random.random(5_000), "right_censored": random.random(5_000) < 0.3}
+    fields = {
+        "observations": random.weibull(2, 5_000),
+        "weights": random.random(5_000),
+        "right_censored": random.random(5_000) < 0.3,
+    }
     for column in fields.values():
         column.flags.writeable = False
     assert fit("gamma", **fields).status == "maximum"
 
 
 FIELDS = sorted({"model", "observations", *thetahat.core.tasks.fields.FitFields.__optional_keys__})
-ODD = [True, -1, 2.5, 10**400, NAN, "", "x", b"x", [], [[]], [None] * 3, ["a"] * 3, [{}], {}, {1: 2}, {"a": None}, {1, 2}]
+ODD = [
+    True,
+    -1,
+    2.5,
+    10**400,
+    NAN,
+    "",
+    "x",
+    b"x",
+    [],
+    [[]],
+    [None] * 3,
+    ["a"] * 3,
+    [{}],
+    {},
+    {1: 2},
+    {"a": None},
+    {1, 2},
+]
 ODD += [np.array(1.0), np.ones((3, 2)), np.array(X), iter(X), object()]
 
 

@@ -13,7 +13,9 @@ from thetahat.core.calculus.program import Program
 
 ANY, POSITIVE = (-30.0, -1.3, 1e-7, 0.4, 25.0), (1e-8, 0.3, 1.7, 14.9, 15.1, 1e8)
 PAIRS = ((0.7, 2.3), (40.0, 0.01))
-NEAR_ZERO_SHAPE = [(shape, z) for shape in (0.0, 1e-12, -1e-6, 3e-3, -0.0099, 0.011, 0.4) for z in (-0.9, 0.02, 3.0, 80.0)]
+NEAR_ZERO_SHAPE = [
+    (shape, z) for shape in (0.0, 1e-12, -1e-6, 3e-3, -0.0099, 0.011, 0.4) for z in (-0.9, 0.02, 3.0, 80.0)
+]
 
 
 def _xlogx(x):
@@ -32,7 +34,10 @@ RULES = {
     "log of exp": (lambda a, b: log(a * exp(b)) / exp(a), lambda a, b: (mp.log(a) + b) / mp.exp(a), PAIRS),
     "log of sigmoid": (lambda x: log(sigmoid(x)), lambda x: -mp.log1p(mp.exp(-x)), ANY),
     "log1p of -sigmoid": (lambda x: log1p(-sigmoid(x)), lambda x: -mp.log1p(mp.exp(x)), ANY),
-    **{name: (getattr(functions, name), getattr(mp, name), ANY) for name in ("exp", "expm1", "sin", "cos", "tan", "sinh", "cosh", "sigmoid")},
+    **{
+        name: (getattr(functions, name), getattr(mp, name), ANY)
+        for name in ("exp", "expm1", "sin", "cos", "tan", "sinh", "cosh", "sigmoid")
+    },
     **{name: (getattr(functions, name), getattr(mp, name), POSITIVE) for name in ("log", "log1p", "sqrt")},
     **{name: (getattr(functions, name), getattr(mp, name), (-3.0, 1e-7, 0.4, 4.0)) for name in ("tanh", "erf", "erfc")},
     "arcsinh": (functions.arcsinh, mp.asinh, ANY),
@@ -53,7 +58,11 @@ RULES = {
     "log_rising": (gamma.log_rising, lambda a, k: mp.loggamma(a + k) - mp.loggamma(a), (*PAIRS, (1e6, 0.5))),
     "log_poisson": (lambda mean: gamma.log_poisson(7.0, mean), lambda mean: _poisson(7, mean), POSITIVE),
     "log_poisson at 0": (lambda mean: gamma.log_poisson(0.0, mean), lambda mean: -mean, POSITIVE),
-    "log_poisson at 1e12": (lambda m: gamma.log_poisson(1e12, m), lambda m: _poisson(mp.mpf(10**12), m), (1.000001e12,)),
+    "log_poisson at 1e12": (
+        lambda m: gamma.log_poisson(1e12, m),
+        lambda m: _poisson(mp.mpf(10**12), m),
+        (1.000001e12,),
+    ),
     "log_gamma_of_log": (
         gamma.log_gamma_of_log,
         lambda r, a: a * mp.log(r * a) - r * a - mp.loggamma(a),

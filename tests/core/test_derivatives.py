@@ -40,7 +40,12 @@ def test_derivatives_match_mpmath(family, values):
     free = [name for name in parameters if name not in family.defaults]
     point = [parameters[name] for name in free]
     # The step for a location follows the spread, and not its own size.
-    sizes = np.array([min(abs(value), high - low) if family.parameters[name].is_real_line else abs(value) for name, value in zip(free, point, strict=True)])
+    sizes = np.array(
+        [
+            min(abs(value), high - low) if family.parameters[name].is_real_line else abs(value)
+            for name, value in zip(free, point, strict=True)
+        ]
+    )
 
     @functools.cache
     def precise(*moved):

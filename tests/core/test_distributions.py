@@ -25,7 +25,11 @@ def far_points(family, values):
     x = family.quantile(FAR, *values)
     x = np.append(x, [x[3] - 30 * (x[3] - x[1]), x[3] + 60 * (x[-1] - x[3]), x[1] / 1e6])
     x = np.unique(np.floor(x) if family.support.discrete else x)
-    x = x[family.support.contains(x) & (abs(x) < (1e15 if family.support.discrete else 1e290)) & ((x == 0) | (abs(x) > 1e-290))]
+    x = x[
+        family.support.contains(x)
+        & (abs(x) < (1e15 if family.support.discrete else 1e290))
+        & ((x == 0) | (abs(x) > 1e-290))
+    ]
     lowest, highest = log_tails_at(family, x, *values)
     return x[(lowest > -1e15) & (highest > -1e15)]
 
@@ -69,7 +73,10 @@ def test_the_quantile_inverts_the_cdf(family, values):
     step = 1 if family.support.discrete else 0
     slack = 8 * np.spacing(np.maximum(abs(x), 0 if family.support.lower == 0 else abs(x[3]))) + 1e-300
     odds = np.log(probabilities) - np.log1p(-probabilities)
-    before, after = (np.subtract(*log_tails_at(family, at, *values)) for at in (x - step - slack * (x > 1e15 if step else 1), x + slack))
+    before, after = (
+        np.subtract(*log_tails_at(family, at, *values))
+        for at in (x - step - slack * (x > 1e15 if step else 1), x + slack)
+    )
     assert np.all(before <= odds + 1e-8), (probabilities, before - odds)
     assert np.all(after >= odds - 1e-8), (probabilities, after - odds)
 
@@ -104,6 +111,8 @@ def test_outside_the_support_there_is_no_mass(family, values):
     x, theirs = np.array([-1e12, -3, -0.5, 2.5, 25, 1e12]), in_scipy(family, values)
     ours = thetahat.distribution(family.name, named(family, values), at=x, **known(family))
     inside = family.support.contains(x) | (not family.support.circular)
-    assert_allclose(np.array(ours.density)[inside], np.nan_to_num(np.exp(theirs.log_density(x)))[inside], rtol=1e-6, atol=1e-250)
+    assert_allclose(
+        np.array(ours.density)[inside], np.nan_to_num(np.exp(theirs.log_density(x)))[inside], rtol=1e-6, atol=1e-250
+    )
     assert_allclose(np.add(ours.cdf, ours.survival), 1, rtol=1e-9)
     assert np.all(np.diff(ours.cdf) >= -1e-12)

@@ -40,9 +40,14 @@ def assert_moves_with_the_data(request, factor, shift):
     before, after = (fit(request | changes, quantiles=[0.2, 0.9]) for changes in ({}, moved))
     exact = np.ones(len(request["observations"])) - request.get("right_censored", 0)
     assert after.status == before.status
-    assert after.log_likelihood + exact.sum() * np.log(factor) == pytest.approx(before.log_likelihood, abs=1e-5 if shift else 1e-7)
+    assert after.log_likelihood + exact.sum() * np.log(factor) == pytest.approx(
+        before.log_likelihood, abs=1e-5 if shift else 1e-7
+    )
     if before.status != "non_unique":
-        ends = [numbers(v for point in each.quantiles for v in (point.value, point.lower, point.upper)) for each in (before, after)]
+        ends = [
+            numbers(v for point in each.quantiles for v in (point.value, point.lower, point.upper))
+            for each in (before, after)
+        ]
         assert_allclose((ends[1] - shift) / factor, ends[0], rtol=1e-5, atol=1e-5 * np.ptp(request["observations"]))
 
 

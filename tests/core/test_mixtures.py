@@ -108,7 +108,13 @@ def test_a_mixture_of_lifetimes_with(feature):
 
 
 def test_quantiles_and_probabilities_are_the_mixtures():
-    result = fit(mixture("normal"), normals((0, 1, 120), (9, 1.5, 180)), quantiles=[0.01, 0.4, 0.999], probabilities_at=[2], interval_method="wald")
+    result = fit(
+        mixture("normal"),
+        normals((0, 1, 120), (9, 1.5, 180)),
+        quantiles=[0.01, 0.4, 0.999],
+        probabilities_at=[2],
+        interval_method="wald",
+    )
     weights, means, sds = table(result, "weight", "mean", "sd")
     for point in (*result.quantiles, *result.probabilities_at):
         assert weights @ stats.norm.cdf(point.value, means, sds) == pytest.approx(point.probability, rel=1e-9)

@@ -27,7 +27,9 @@ def test_a_maximum_comes_with_its_evidence():
     assert result.solver.hessian[0] == pytest.approx([-8 / (3 / 8 * 5 / 8)])
     assert result.solver.global_
     deviance = -2 * result.log_likelihood
-    assert (result.aic, result.aicc, result.bic) == pytest.approx((deviance + 2, deviance + 2 + 4 / 6, deviance + math.log(8)))
+    assert (result.aic, result.aicc, result.bic) == pytest.approx(
+        (deviance + 2, deviance + 2 + 4 / 6, deviance + math.log(8))
+    )
 
 
 def test_a_likelihood_too_small_for_a_double_is_null():
@@ -57,7 +59,12 @@ def test_all_heads_is_on_the_boundary_and_overfits():
         ("pareto", [2, 2 * math.e, 2 * math.e**2], {"shape": 1, "minimum": 2}, ["minimum"]),
         ("poisson", [0, 0, 0], {"rate": 0}, ["rate"]),
         ("geometric", [1, 1, 1], {"p": 1}, ["p"]),
-        ("zero_inflated_poisson", [1, 2, 3, 2, 4, 0, 1, 3, 2, 2], {"rate": 2, "zero_probability": 0}, ["zero_probability"]),
+        (
+            "zero_inflated_poisson",
+            [1, 2, 3, 2, 4, 0, 1, 3, 2, 2],
+            {"rate": 2, "zero_probability": 0},
+            ["zero_probability"],
+        ),
     ],
 )
 def test_the_best_value_on_an_edge(model, observations, estimate, without_error):

@@ -40,7 +40,11 @@ def least_squares(y, *columns):
         {"a": A, "b": B},
         {"tiny": A * 1e-12, "huge": B * 1e12},
         {"timestamp": 1.7e9 + np.round(60 * A), "b": B},
-        {"year": 1950.0 + np.arange(60), "square": (1950.0 + np.arange(60)) ** 2, "cube": (1950.0 + np.arange(60)) ** 3},
+        {
+            "year": 1950.0 + np.arange(60),
+            "square": (1950.0 + np.arange(60)) ** 2,
+            "cube": (1950.0 + np.arange(60)) ** 3,
+        },
         {"a": A, "nearly": A + 1e-6 * B},
         {"flag": A > 0, "b": B},
     ],
@@ -60,7 +64,9 @@ def test_a_response_of_timestamps():
 
 
 def test_a_logistic_regression_on_a_table_gives_the_odds_ratio():
-    result = fit("bernoulli", [1, 0, 1, 0], weights=[12, 30, 25, 9], covariates={"dose": ["low", "low", "more", "more"]})
+    result = fit(
+        "bernoulli", [1, 0, 1, 0], weights=[12, 30, 25, 9], covariates={"dose": ["low", "low", "more", "more"]}
+    )
     odds = {"logit_p[intercept]": math.log(12 / 30), "logit_p[dose=more]": math.log(25 * 30 / (9 * 12))}
     assert result.estimate == pytest.approx(odds)
     assert result.standard_errors["logit_p[dose=more]"] == pytest.approx(math.sqrt(1 / 12 + 1 / 30 + 1 / 25 + 1 / 9))
@@ -105,12 +111,19 @@ def test_long_data_give_least_squares_too():
     a, rare = random.normal(size=60_000), np.arange(60_000) % 20_000 == 7
     y = a + 5 * rare + random.normal(size=60_000)
     expected = np.linalg.lstsq(np.column_stack([np.ones(60_000), a, rare]), y)[0]
-    assert_allclose(list(fit("normal", y, covariates={"a": a, "rare": rare}).estimate.values())[:3], expected, rtol=1e-8)
+    assert_allclose(
+        list(fit("normal", y, covariates={"a": a, "rare": rare}).estimate.values())[:3], expected, rtol=1e-8
+    )
 
 
 @pytest.mark.parametrize(
     ("extra", "named_too"),
-    [(2 * A - B, ["'a'", "'b'"]), (A * 1.8 + 32, ["'a'"]), (np.full(60, 7.0), ["'intercept'"]), (np.zeros(60), ["always 0"])],
+    [
+        (2 * A - B, ["'a'", "'b'"]),
+        (A * 1.8 + 32, ["'a'"]),
+        (np.full(60, 7.0), ["'intercept'"]),
+        (np.zeros(60), ["always 0"]),
+    ],
 )
 def test_collinear_columns_are_named(extra, named_too):
     result, plain = (fit("normal", Y, covariates={"a": A, "b": B} | more) for more in ({"c": extra}, {}))
@@ -126,8 +139,18 @@ def test_collinear_columns_are_named(extra, named_too):
         ("bernoulli", A > 0.2, {"covariates": {"a": A, "b": B}}, "'a'"),
         ("bernoulli", [0, 0, 0, 1, 1, 1], {"covariates": {"dose": [1, 2, 3, 3, 4, 5]}}, "'dose'"),
         ("bernoulli", (NOISE > 0) | (SITES == "south"), {"covariates": {"site": SITES, "b": B}}, "'site=south'"),
-        ("poisson", np.where(SITES == "north", 0, np.arange(60) % 5), {"covariates": {"site": SITES, "b": B}}, "'site=north'"),
-        ("weibull", np.exp(NOISE), {"covariates": {"site": SITES, "b": B}, "right_censored": SITES == "south"}, "'site=south'"),
+        (
+            "poisson",
+            np.where(SITES == "north", 0, np.arange(60) % 5),
+            {"covariates": {"site": SITES, "b": B}},
+            "'site=north'",
+        ),
+        (
+            "weibull",
+            np.exp(NOISE),
+            {"covariates": {"site": SITES, "b": B}, "right_censored": SITES == "south"},
+            "'site=south'",
+        ),
     ],
 )
 def test_separation_names_the_covariate(model, observations, fields, culprit):
@@ -158,7 +181,9 @@ def test_predictions_and_an_ld50():
     assert_allclose((died - 20 * p) @ design, 0, atol=1e-8)
     covariance = np.linalg.inv(design.T * (20 * p * (1 - p)) @ design)
     gradient, ld50 = np.array([-1 / slope, intercept / slope**2]), result.derived["ld50"]
-    assert (ld50.value, ld50.standard_error) == pytest.approx((-intercept / slope, math.sqrt(gradient @ covariance @ gradient)))
+    assert (ld50.value, ld50.standard_error) == pytest.approx(
+        (-intercept / slope, math.sqrt(gradient @ covariance @ gradient))
+    )
     at, predicted = np.array([1, 2.5]), result.predictions[0].parameters["p"]
     ends = special.expit(stats.norm.ppf([0.025, 0.5, 0.975], intercept + 2.5 * slope, math.sqrt(at @ covariance @ at)))
     assert_allclose([predicted.lower, predicted.value, predicted.upper], ends, rtol=1e-7)

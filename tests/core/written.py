@@ -43,7 +43,9 @@ def _log_mass(distribution, low, high):
     """log P(low < X <= high), for ends that may be infinite."""
 
     def tail(function, end):
-        return np.where(np.isfinite(end), function(np.where(np.isfinite(end), end, 0)), 0) if np.isfinite(end).any() else 0
+        return (
+            np.where(np.isfinite(end), function(np.where(np.isfinite(end), end, 0)), 0) if np.isfinite(end).any() else 0
+        )
 
     if np.isinf(low).all():
         return np.log(np.where(np.isfinite(high), tail(distribution.cdf, high), 1))
@@ -58,7 +60,11 @@ def log_likelihood(family, request, parameters):
         values = np.broadcast_to(np.asarray(request.get(name, absent), dtype=float), x.shape)
         return np.where(np.isnan(values), absent, values)
 
-    right, left, upper = column("right_censored", 0) > 0, column("left_censored", 0) > 0, column("interval_upper", np.inf)
+    right, left, upper = (
+        column("right_censored", 0) > 0,
+        column("left_censored", 0) > 0,
+        column("interval_upper", np.inf),
+    )
     below, above = column("truncated_below", -np.inf), column("truncated_above", np.inf)
     censored = right | left | (upper < np.inf)
     low = np.where(censored, np.maximum(np.where(left, -np.inf, x), below), -np.inf)

@@ -42,7 +42,9 @@ class Scale:
     def origin(self) -> float:
         """What the labels count from: 0, unless they would differ only in their last digits, as timestamps do."""
         span = self.high - self.low
-        return 0.0 if abs(self.low) < 1e4 * span else round(float(self.low + self.high) / 2, -math.ceil(math.log10(span)))
+        return (
+            0.0 if abs(self.low) < 1e4 * span else round(float(self.low + self.high) / 2, -math.ceil(math.log10(span)))
+        )
 
     @property
     def note(self) -> str:
@@ -68,7 +70,10 @@ class Scale:
         """Adds a margin at each end, and returns the scale."""
         ends = self.forward(np.array([self.low, self.high]))
         low, high = self.inverse(ends + share * (ends[1] - ends[0]) * np.array([-1, 1])).tolist()
-        self.low, self.high = float(min(self.low, max(low, least, -_HUGE))), float(max(self.high, min(high, most, _HUGE)))
+        self.low, self.high = (
+            float(min(self.low, max(low, least, -_HUGE))),
+            float(max(self.high, min(high, most, _HUGE))),
+        )
         return self
 
     def ticks(self, most: int) -> tuple[list[float], list[str]]:
