@@ -7,8 +7,9 @@ from numpy.testing import assert_allclose
 
 from tests.core.precise import precise_jet
 from thetahat.core.calculus import functions, gamma, graph
+from thetahat.core.calculus.derivatives import jet
 from thetahat.core.calculus.functions import exp, log, log1p, sigmoid, where
-from thetahat.core.calculus.graph import Op, as_expr, in_order, jet, symbol
+from thetahat.core.calculus.graph import Op, as_expr, in_order, symbol
 from thetahat.core.calculus.program import Program
 
 ANY, POSITIVE = (-30.0, -1.3, 1e-7, 0.4, 25.0), (1e-8, 0.3, 1.7, 14.9, 15.1, 1e8)
@@ -50,7 +51,7 @@ RULES = {
     "logsumexp": (functions.logsumexp, lambda a, b: mp.log(mp.exp(a) + mp.exp(b)), ((0.7, 2.3), (-900.0, -901.0))),
     "deviance": (functions.deviance, lambda r: r - 1 - mp.log(r), (*POSITIVE, 1.001)),
     "log_normal_cdf": (functions.log_normal_cdf, lambda z: mp.log(mp.ncdf(z)), (-1e7, -1e4, -40.0, -1.0, 0.3, 5.0)),
-    "inverse_mills": (functions.inverse_mills, lambda z: mp.npdf(z) / mp.ncdf(z), (-1e7, -1e4, -40.0, -1.0, 0.3, 9.0)),
+    "log1p_square": (functions.log1p_square, lambda z: mp.log1p(z * z), (*ANY, 1e120)),
     "log1p_over": (functions.log1p_over, lambda s, z: mp.log1p(s * z) / s if s else z, NEAR_ZERO_SHAPE),
     "expm1_over": (functions.expm1_over, lambda s, y: mp.expm1(s * y) / s if s else y, NEAR_ZERO_SHAPE),
     "lgamma": (gamma.lgamma, lambda x: mp.log(abs(mp.gamma(x))), (*POSITIVE, -2.5)),

@@ -20,6 +20,10 @@ def stack(values: Sequence[Real], size: int) -> Array:
     return table
 
 
+vecdot: Callable[..., Array] = np.vecdot
+"""numpy's type stubs lack its `axis`."""
+
+
 def anywhere(mask: Real) -> bool:
     """`mask.any()` at a fraction of its overhead, which dominates a small fit. A plain truth value will do too."""
     return bool(np.count_nonzero(mask) if type(mask) is np.ndarray and mask.size != 1 else mask)

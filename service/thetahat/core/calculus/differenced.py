@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from thetahat.core.arrays import Real
-from thetahat.core.calculus.graph import Expr, Op, derivative, substitute, symbol
+from thetahat.core.calculus.derivatives import derivative
+from thetahat.core.calculus.graph import Expr, Op, substitute, symbol
 
 STEP = 5e-3
 """For a shape on the log scale: five points then give about ten digits of both derivatives."""

@@ -69,7 +69,12 @@ def _log1mexpexp(x: Real) -> Real:
     return np.where(x < -40, x, np.log(-np.expm1(-np.exp(x))))[()]
 
 
-_log_extreme_value_cdf = unary("log1mexpexp", _log1mexpexp, lambda x, y: exp(x - exp(x) - y))
+_bernoulli_ratio = unary(
+    "u / expm1(u)",
+    lambda u: 1 / special.exprel(u),
+    lambda u, y: y * where(u < 1e-4, -0.5 - u / 12, (1 - y) / u - 1),
+)
+_log_extreme_value_cdf = unary("log1mexpexp", _log1mexpexp, lambda x, _: _bernoulli_ratio(exp(x)))
 
 
 def log1mexpexp(x: Real) -> Real:
@@ -88,10 +93,28 @@ logsumexp = Op("logsumexp", _logsumexp, lambda i, node, *terms: exp(terms[i] - n
 deviance = unary("deviance", lambda ratio: (ratio - 1) - np.log(ratio), lambda ratio, _: (ratio - 1) / ratio)
 """ratio - 1 - log(ratio). Densities written with it keep their digits at huge shapes."""
 
-inverse_mills: Op = unary(
-    "inverse_mills", lambda z: math.sqrt(2 / math.pi) / special.erfcx(-z / math.sqrt(2)), lambda z, y: -y * (z + y)
+
+def _log1p_square(z: Real) -> Real:
+    return piecewise(abs(z) < 1e100, lambda z: np.log1p(z * z), lambda z: 2 * np.log(abs(z)), z)
+
+
+log1p_square = unary("log1p_square", _log1p_square, lambda z, _: 2 * z * (1 / (1 + z * z)))
+"""log(1 + z^2), even where the square overflows."""
+
+
+def _mills_series(z: Real, _: Real) -> Real:
+    s = 1 / (z * z)
+    return -(1 - s * (2 - s * (10 - 74 * s))) / z
+
+
+# z + inverse_mills(z), which cancels far below 0.
+_mills_excess = Op("mills_excess", lambda z, y: piecewise(z < -100, _mills_series, np.add, z, y))
+inverse_mills = unary(
+    "inverse_mills",
+    lambda z: math.sqrt(2 / math.pi) / special.erfcx(-z / math.sqrt(2)),
+    lambda z, y: -y * _mills_excess(z, y),
 )
-"""The standard normal's density over its CDF."""
+"""The standard normal's density over its CDF. It can be differentiated once."""
 
 log_normal_cdf = unary("log_normal_cdf", special.log_ndtr, lambda z, _: inverse_mills(z))
 

@@ -1,4 +1,4 @@
-"""Expression graphs: arithmetic on symbols builds a graph with shared subexpressions, which can be differentiated."""
+"""Expression graphs: arithmetic on symbols builds a graph with shared subexpressions."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from thetahat.core.arrays import Real
+from thetahat.core.arrays import Array, Real
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +105,10 @@ def unary(name: str, evaluate: Callable[..., Real], slope: Callable[[Expr, Expr]
     return Op(name, evaluate, lambda _, node, x: slope(x, node))
 
 
+def _where(condition: Array, a: Real, b: Real) -> Real:
+    return np.where(condition, a, b)[()]
+
+
 def _sigmoid(x: Real) -> Real:
     return 1 / (1 + np.exp(-x))
 
@@ -125,7 +129,7 @@ SIGN = Op("sign", np.sign)
 ABS = unary("abs", abs, lambda x, _: SIGN(x))
 LESS = Op("less", operator.lt)
 AT_MOST = Op("at_most", operator.le)
-WHERE = Op("where", lambda condition, a, b: np.where(condition, a, b)[()])
+WHERE = Op("where", _where)
 LOG = unary("log", np.log, lambda x, _: 1 / x)
 EXP = unary("exp", np.exp, lambda _, y: y)
 SIGMOID: Op = unary("sigmoid", _sigmoid, lambda x, y: y * SIGMOID(-x))
@@ -279,29 +283,3 @@ def rewrite(expr: Expr, rule: Callable[[Expr], Expr]) -> Expr:
 def substitute(expr: Expr, values: Mapping[Expr, Real]) -> Expr:
     """`expr` with symbols replaced."""
     return rewrite(expr, lambda node: as_expr(values.get(node, node)))
-
-
-def derivatives(outputs: Sequence[Expr], variable: Expr) -> list[Expr]:
-    """The derivative of each output in a symbol, by the chain rule."""
-    slopes = {variable: ONE}
-    for node in in_order(outputs):
-        if variable.value not in node.symbols:
-            continue
-        inner = [slopes.get(arg, ZERO) for arg in node.args]
-        if node.op is WHERE:
-            slopes[node] = where(node.args[0], inner[1], inner[2])
-        elif (partial := node.op.partial) is not None:
-            slopes[node] = total([partial(i, node, *node.args) * d for i, d in enumerate(inner) if d is not ZERO])
-    return [slopes.get(output, ZERO) for output in outputs]
-
-
-def derivative(expr: Expr, variable: Expr) -> Expr:
-    return derivatives([expr], variable)[0]
-
-
-def jet(expr: Expr, variables: Sequence[Expr]) -> tuple[list[Expr], list[list[Expr]]]:
-    """The gradient and the Hessian."""
-    gradient = [derivative(expr, variable) for variable in variables]
-    lower = [derivatives(gradient[: i + 1], variable) for i, variable in enumerate(variables)]
-    size = range(len(variables))
-    return gradient, [[lower[max(i, j)][min(i, j)] for j in size] for i in size]

@@ -1,15 +1,17 @@
 """Functions defined by a distribution, as differentiable expressions: tails from a density, quantiles from tails."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import combinations_with_replacement
 
 import numpy as np
 
 from thetahat.core.arrays import Array, Real
+from thetahat.core.caching import cached_property
+from thetahat.core.calculus.derivatives import derivative, jet
 from thetahat.core.calculus.domain import Domain, Support
 from thetahat.core.calculus.functions import exp, logit
-from thetahat.core.calculus.graph import Expr, Op, as_expr, derivative, jet, substitute, symbol
+from thetahat.core.calculus.graph import Expr, Op, as_expr, substitute, symbol
 from thetahat.core.calculus.inversion import increasing_root
 from thetahat.core.calculus.program import Program
 from thetahat.core.calculus.quadrature import modes, reach, tail_integrals
@@ -52,11 +54,11 @@ class IntegratedTails:
 
     def expectations(self, functions: Callable[[Array], list[Array]], last: Real, *parameters: Real) -> Array:
         """The log of the total mass, then the mean of each of `functions(x)`."""
-        everything = self._support.lower - 1
-        return tail_integrals(
-            lambda x, values: [*self._height(x, values), *functions(x)],
-            *(self._height, self._support, True, everything, last, *parameters),
-        )
+
+        def integrand(x: Array, values: Sequence[Array]) -> list[Real]:
+            return [*self._height(x, values), *functions(x)]
+
+        return tail_integrals(integrand, self._height, self._support, True, self._support.lower - 1, last, *parameters)
 
     def _tail(self, upper: bool) -> Op:
         integrals = partial(

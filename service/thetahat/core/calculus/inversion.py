@@ -15,16 +15,18 @@ def increasing_root(
 
     `excess(points, which)` gives the values and slopes of the functions numbered `which`.
     """
-    root = np.clip(np.nan_to_num(start), lowest, highest)
+    root: Array = np.clip(np.nan_to_num(start), lowest, highest)
     which = np.arange(len(root))
     point, low, high = root.copy(), np.full(len(root), lowest), np.full(len(root), highest)
-    last_move = np.full(len(root), np.inf)
+    last_move, last_slope = np.full((2, len(root)), np.inf)
     for _ in range(200):
         check_time()
         value, slope = excess(point, which)
         low, high = np.where(value < 0, point, low), np.where(value < 0, high, point)
-        newton = point - value / slope
-        found = (abs(value) < 1e-8) & np.isfinite(newton)
+        is_root = abs(value) < 1e-13
+        newton = np.where(is_root, point, point - value / slope)
+        # On a plateau the value is tiny too, but the slope keeps changing and the step cannot be trusted.
+        found = is_root | ((abs(value) < 1e-8) & (abs(slope - last_slope) < 0.01 * slope))
         trusted = found | ((newton > low) & (newton < high) & (abs(newton - point) < 0.7 * last_move))
         # Halving on the arcsinh scale crosses hundreds of orders of magnitude in a few steps.
         middle = np.where(
@@ -36,7 +38,9 @@ def increasing_root(
         going = ~found & (abs(following - point) > 2 * np.spacing(abs(point)))
         if not going.any():
             break
-        which, point, low, high, last_move = (a[going] for a in (which, following, low, high, last_move))
+        which, point, low, high, last_move, last_slope = (
+            a[going] for a in (which, following, low, high, last_move, slope)
+        )
     return root
 
 

@@ -23,6 +23,7 @@ _TOLERANCE = 1e-8
 _TABLES_AT_ONCE = 64
 _PANELS_AT_ONCE = 2_000
 _MOST_TERMS = 5_000_000
+_FURTHEST = 1e150
 _OUTWARD = np.concatenate([[0.5, 1, 2, 3, 4, 6], 2.0 ** np.arange(3, 7), 8.0 ** np.arange(3, 24)])
 
 
@@ -37,12 +38,12 @@ _NODES, _WEIGHTS = _clenshaw_curtis(16)
 _COARSE_WEIGHTS = _clenshaw_curtis(8)[1]
 
 
-def reach(domain: Domain) -> tuple[float, float]:
-    """The stretch of the free line whose points a double can tell from the ends of `domain`."""
+def reach(domain: Domain, resolution: float = 4e-16) -> tuple[float, float]:
+    """The stretch of the free line whose points can be told from the ends of `domain`."""
     if domain.is_real_line:
-        return -1e150, 1e150
-    low = domain.lower + max(abs(domain.lower) * 4e-16, 1e-300) if np.isfinite(domain.lower) else -1e300
-    high = domain.upper - max(abs(domain.upper) * 4e-16, 1e-300) if np.isfinite(domain.upper) else 1e300
+        return -_FURTHEST, _FURTHEST
+    low = domain.lower + max(abs(domain.lower) * resolution, 1e-300) if np.isfinite(domain.lower) else -1e300
+    high = domain.upper - max(abs(domain.upper) * resolution, 1e-300) if np.isfinite(domain.upper) else 1e300
     return float(domain.free(low)), float(domain.free(high))
 
 
@@ -57,9 +58,26 @@ class _Tables:
 
     def at(self, function: Integrand, y: Array, table: Array) -> list[Real]:
         """`function` at a row of points y for each of `table`, as a density in y."""
+        lowest, highest = reach(self.domain, 2**-42)
+        inside = np.clip(y, lowest, highest)
+        results = self._evaluate(function, inside, table)
+        if self.domain.is_real_line or not len(rows := np.flatnonzero((inside != y).any(axis=1))):
+            return results
+        # Closer to an end than doubles can resolve, a density is a power of the distance: a straight line here.
+        anchors = self.domain.free(self.domain.natural(np.array([lowest, lowest + 2, highest, highest - 2])))
+        beyond = (y - inside)[rows]
+        for result, ends in zip(results, self._evaluate(function, anchors + 0 * y[rows, :1], table[rows]), strict=True):
+            for side, is_past in ((0, beyond < 0), (2, beyond > 0)):
+                slope = (ends[:, side + 1] - ends[:, side]) / (anchors[side + 1] - anchors[side])
+                line = ends[:, side, None] + slope[:, None] * (y[rows] - anchors[side])
+                falls = result is not results[0] or (slope * (side - 1) < 0)[:, None]
+                result[rows] = np.where(is_past, np.where(falls & np.isfinite(line), line, -np.inf), result[rows])
+        return results
+
+    def _evaluate(self, function: Integrand, y: Array, table: Array) -> list[Array]:
         height, *others = function(self.domain.natural(y), [values[table, None] for values in self.parameters])
-        height = height + np.log(self.domain.slope(y)) + np.zeros_like(y)
-        return [np.where(height < np.inf, height, -np.inf), *others]
+        height = height + np.log(self.domain.slope(y))
+        return [np.where(height < np.inf, height, -np.inf) + (zero := np.zeros_like(y)), *(g + zero for g in others)]
 
     def peaks(self, count: int) -> tuple[Array, Array]:
         """The mode and width of each density, found at any scale by zooming in."""
@@ -80,53 +98,56 @@ class _Tables:
         return mode, np.maximum(high - low, 1e-13 * abs(mode))
 
     def integrate(self, table: Array, low: Array, high: Array, floor: Array) -> tuple[Array, Array, Array, Array]:
-        """Bisect panels until they are accurate, or negligible beside `floor`.
+        """Split panels until they are accurate, or negligible beside their `floor`.
 
         Returns each final panel's table, lower end, log-mass and means.
         """
         pieces = []
-        pending = [(table, low, high, 0)]
-        allowance = 4 * len(table) + 2_000 * len(floor)
+        pending = [(np.arange(len(table)), low, high, 0)]
+        allowance = 20 * len(table) + 2_000 * len(np.unique(table))
         while pending:
             check_time()
-            table, low, high, depth = pending.pop()
-            if len(table) > _PANELS_AT_ONCE:
-                pending += [(table[part], low[part], high[part], depth) for part in (np.s_[::2], np.s_[1::2])]
+            origin, low, high, depth = pending.pop()
+            if len(origin) > _PANELS_AT_ONCE:
+                pending += [(origin[part], low[part], high[part], depth) for part in (np.s_[::2], np.s_[1::2])]
                 continue
-            allowance -= len(table)
-            height, *others = self.at(self.integrand, low[:, None] + (high - low)[:, None] * _NODES, table)
+            allowance -= len(origin)
+            height, *others = self.at(self.integrand, np.outer(low, 1 - _NODES) + np.outer(high, _NODES), table[origin])
             peak = np.maximum(height.max(axis=1), -1e300)
             relative = np.exp(height - peak[:, None])
             mass, scale = relative @ _WEIGHTS, peak + np.log(high - low)
             error = abs(mass - relative[:, ::2] @ _COARSE_WEIGHTS)
-            split = (error > _TOLERANCE * mass) & (np.log(error) + scale > floor[table] - 30)
-            split &= depth < 50 and allowance > 0
+            # A node that stands above both ends may be the foot of a second mode, however low it is.
+            matters = (np.log(error) + scale > floor[origin] - 30) | (peak > height[:, [0, -1]].max(axis=1) + 5)
+            split = (error > _TOLERANCE * mass) & matters & (depth < 60 and allowance > 0)
             means = [np.where(relative > 0, relative * g, 0) @ _WEIGHTS / np.maximum(mass, 1e-300) for g in others]
-            means_kept = np.reshape(means, (len(others), len(table)))[:, ~split]
-            pieces.append((table[~split], low[~split], (scale + np.log(mass))[~split], means_kept))
+            means_kept = np.reshape(means, (len(others), len(origin)))[:, ~split]
+            pieces.append((table[origin[~split]], low[~split], (scale + np.log(mass))[~split], means_kept))
             if split.any():
-                table, low, high = table[split], low[split], high[split]
-                middle = (low + high) / 2
-                pending.append((np.tile(table, 2), np.append(low, middle), np.append(middle, high), depth + 1))
+                origin, low, high = origin[split], low[split], high[split]
+                is_vast = (low * high > 0) & (abs(np.log(high / low)) > 3)
+                middle = np.where(is_vast, np.sign(low) * np.sqrt(low * high), (low + high) / 2)
+                pending.append((np.tile(origin, 2), np.append(low, middle), np.append(middle, high), depth + 1))
         tables, lows, masses, means_all = (np.concatenate(part, axis=-1) for part in zip(*pieces, strict=True))
         return tables, lows, masses, means_all
 
     def panels(self, count: int, table: Array, y: Array, beyond: Array | None = None) -> tuple[Array, ...]:
         """Integrate each density, from `beyond` if given, in panels that are cut at the points y."""
         mode, width = self.peaks(count)
-        lowest, highest = reach(self.domain)
+        furthest = _FURTHEST if self.domain.is_real_line else 1e5
         grid = mode[:, None] + width[:, None] * np.concatenate([-_OUTWARD, [0], _OUTWARD])
-        cuts = np.append(np.clip(grid, lowest if beyond is None else beyond[:, None], highest), y)
+        cuts = np.append(grid if beyond is None else np.maximum(grid, beyond[:, None]), y).clip(-furthest, furthest)
         owner = np.append(np.arange(count).repeat(grid.shape[1]), table)
         order = np.lexsort((cuts, owner))
         cuts, owner = cuts[order], owner[order]
         real = (owner[1:] == owner[:-1]) & (cuts[1:] > cuts[:-1])
 
-        # No tail that is asked for is much smaller than the lowest density among the points.
-        floor = np.zeros(count)
-        heights = self.at(self.log_density, y[:, None], table)[0][:, 0] + np.log(width[table])
-        np.minimum.at(floor, table, np.where(np.isfinite(heights), heights, 0))
-        return self.integrate(owner[1:][real], cuts[:-1][real], cuts[1:][real], floor)
+        # A tail holds all of the stretch between two points or none of it, so each stretch sets its own floor.
+        heights = self.at(self.log_density, cuts[:, None], owner)[0][:, 0] + np.log(width[owner])
+        opens = (order >= grid.size)[:-1] | np.append(True, owner[1:-1] != owner[:-2])
+        tallest = np.where(real, np.maximum(heights[1:], heights[:-1]), -np.inf)
+        floor = np.maximum.reduceat(tallest, np.flatnonzero(opens))[np.cumsum(opens) - 1]
+        return self.integrate(owner[1:][real], cuts[:-1][real], cuts[1:][real], floor[real])
 
 
 def _discrete_panels(tables: _Tables, support: Support, table: Array, x: Array, last: Array) -> tuple[Array, ...]:
@@ -195,7 +216,7 @@ def tail_integrals(
         if support.discrete:
             panels = _discrete_panels(tables, support, table, np.floor(y), ends[own[:-1]])
         else:
-            y = np.clip(np.nan_to_num(domain.free(np.clip(y, domain.lower, domain.upper))), *reach(domain))
+            y = np.clip(np.nan_to_num(domain.free(np.clip(y, domain.lower, domain.upper))), -_FURTHEST, _FURTHEST)
             panels = tables.panels(len(own) - 1, table, y)
         results.append(_accumulate(panels, own - own[0], y, upper))
     return np.hstack(results).reshape(-1, *np.broadcast(x, last, *parameters).shape)

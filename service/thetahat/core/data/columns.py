@@ -36,6 +36,8 @@ def as_array(values: Any, *place: Place) -> Array:
             except OverflowError:
                 pass
         return np.fromiter(values, dtype=object, count=len(values))
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.where(np.ma.getmaskarray(values), np.nan if values.dtype.kind == "f" else np.array(None), values)
     array = np.asarray(values)
     if array.ndim != 1:
         raise InvalidRequest("Expected a flat list, with one value for each row.", *place)
@@ -68,7 +70,9 @@ def finite_numbers(values: Any, *place: Place) -> Array:
 
 def vectors(values: Any, *place: Place) -> Array:
     """Rows of equally many numbers, as a matrix."""
-    if isinstance(values, np.ndarray) and values.ndim == 2 and values.dtype.kind in "fiu":
+    if hasattr(values, "columns"):  # A data frame.
+        values = np.asarray(values)
+    if type(values) is np.ndarray and values.ndim == 2 and values.dtype.kind in "fiu":
         return np.asarray(values, dtype=float)
     rows = values.tolist() if isinstance(values, np.ndarray) else values
     if not isinstance(rows, list | tuple):

@@ -45,8 +45,11 @@ def _trimmed(low: Real, high: Real, rows: Rows, support: Support) -> tuple[Array
 
 
 def _window(rows: Rows) -> tuple[Real, Real]:
-    below, above = (rows.columns.get(name, default) for name, default in zip(_WINDOW, (-np.inf, np.inf), strict=True))
-    return tuple(end[0] if np.ndim(end) and len(end) and is_constant(end) else end for end in (below, above))  # type: ignore[return-value]
+    def end(name: str, default: float) -> Real:
+        column = rows.columns.get(name)
+        return default if column is None else column[0] if len(column) and is_constant(column) else column
+
+    return end("truncated_below", -np.inf), end("truncated_above", np.inf)
 
 
 def censoring_range(rows: Rows, support: Support) -> tuple[Array, Array]:

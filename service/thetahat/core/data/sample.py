@@ -11,7 +11,7 @@ from thetahat.core.budget import check_size
 from thetahat.core.caching import cached_property
 from thetahat.core.data import columns as read
 from thetahat.core.data.columns import Labels
-from thetahat.core.data.rows import Rows
+from thetahat.core.data.rows import Rows, is_constant
 from thetahat.core.data.sketch import collapsed
 from thetahat.core.errors import InvalidRequest
 
@@ -81,7 +81,7 @@ def _read_columns(x: Array | Labels, fields: Mapping[str, Any], groups: Any) -> 
             table[name,] = np.broadcast_to(read.number(values, name), size)
         else:
             table[name,] = (read.flags if name in _FLAGS else read.numbers)(values, name)
-    if covariates := fields.get("covariates"):
+    if (covariates := fields.get("covariates")) is not None:
         if not isinstance(covariates, Mapping):
             raise InvalidRequest("Expected a map from names to columns.", "covariates")
         check_size("covariate_columns", len(covariates), "covariates")
@@ -144,7 +144,8 @@ def _check_ranges(columns: dict[str, Array]) -> None:
     if "exposure" in columns:
         _refuse(columns["exposure"] <= 0, "An exposure is above 0. Leave out a row that had none.", "exposure")
     if "truncated_below" in columns and "truncated_above" in columns:
-        empty = columns["truncated_below"] >= columns["truncated_above"]
+        below, above = columns["truncated_below"], columns["truncated_above"]
+        empty = np.broadcast_to(below[0] >= above[0], 1) if is_constant(below) and is_constant(above) else below >= above
         _refuse(empty, "`truncated_above` must be above `truncated_below`.", "truncated_above")
 
 

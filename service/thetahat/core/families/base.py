@@ -94,6 +94,8 @@ class Family(Listed):
     """What to try when a parameter runs off."""
     flat_top: str | None = "The data do not tell the parameters apart."
     """What to say when the maximum is not unique. None: a flat top counts as no maximum."""
+    flat_in_mixtures: str | None = None
+    """The `flat_top` of its mixtures, if they never tell all of their parameters apart."""
 
     # The distribution. x is inside `support`. Only `log_density` and `starts` must be given.
 
@@ -230,7 +232,7 @@ class Family(Listed):
                 if p.max() < 1 - 1e-4:
                     return np.asarray(self.log_cdf(count, *at) >= np.log(p) - 1e-13)
                 by_cdf = self.log_cdf(count, *at) >= np.log(p) - 1e-13
-                return np.where(p < 0.5, by_cdf, self.log_survival(count, *at) <= np.log1p(-p) + 1e-13)
+                return np.asarray(np.where(p < 0.5, by_cdf, self.log_survival(count, *at) <= np.log1p(-p) + 1e-13))
 
             found = first_integer(reached, len(probability), self.support.lower, self.last(*values))
             return found.reshape(np.broadcast(*args).shape)[()]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from thetahat.core.arrays import Real
-from thetahat.core.calculus.functions import arccot, log, log1p, tan, where
+from thetahat.core.calculus.functions import arccot, log, log1p, log1p_square, tan, where
 from thetahat.core.data.rows import Rows
 from thetahat.core.families.base import Known, Values
 from thetahat.core.families.shapes import LocationScale, Standard
@@ -16,7 +16,7 @@ class StandardCauchy(Standard):
     mean = sd = math.nan
 
     def log_density(self, z: Real) -> Real:
-        return -log1p(z * z) - math.log(math.pi)
+        return -log1p_square(z) - math.log(math.pi)
 
     def log_survival(self, z: Real) -> Real:
         return where(z > 0, log(arccot(z) / math.pi), log1p(-arccot(-z) / math.pi))

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import special
 
 from thetahat.core.arrays import Array, Real
+from thetahat.core.calculus.derivatives import derivative
 from thetahat.core.calculus.domain import POSITIVE
 from thetahat.core.calculus.functions import deviance, exp, log
 from thetahat.core.calculus.gamma import log_gamma_of_log, stirling, trigamma
-from thetahat.core.calculus.graph import derivative, symbol
+from thetahat.core.calculus.graph import symbol
 from thetahat.core.calculus.program import Program
 from thetahat.core.data.rows import Rows
 from thetahat.core.data.sample import Sample

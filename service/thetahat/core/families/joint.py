@@ -8,12 +8,12 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from thetahat.core.arrays import Array, Real, anywhere
+from thetahat.core.caching import cached_property
 from thetahat.core.calculus.domain import Domain
 from thetahat.core.data.columns import vectors
 from thetahat.core.data.rows import Rows

@@ -22,6 +22,7 @@ class ZeroInflated(Family):
     counts: Family
     support = COUNTS
     wald_from = 500
+    flat_in_mixtures = "Only the total of the extra zeros is known, and not how the components share them."
 
     def log_density(self, x: Real, *values: Real) -> Real:
         *rest, share = values

@@ -4,15 +4,13 @@ Each row is mapped through its own fitted CDF, which makes a true model's rows u
 spread evenly over the range that it maps to. Every result is a table of (3, groups).
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from thetahat.core.arrays import Array, anywhere
+from thetahat.core.caching import cached_property
 from thetahat.core.data.observed import censoring_range
 from thetahat.core.data.rows import Rows
 from thetahat.core.data.sample import EXACT
-from thetahat.core.families.pointwise import log_density_at
 from thetahat.core.inference.fitted import Fitted, Tails
 
 _INTERPOLATED_FROM = 3_000
@@ -35,31 +33,46 @@ class Ranked:
 
     @cached_property
     def _runs(self) -> tuple[Array, Array, Array]:
-        """Knots, the gaps between them, and how far each row is through its gap, as (gaps, rows in each)."""
+        """Knots, the gaps between them, and the powers 0 to 3 of how far each row is through its gap."""
         knots = self.x[::_RUN].copy()
         gaps = np.diff(knots)
-        through = (self.x[: len(gaps) * _RUN].reshape(-1, _RUN) - knots[:-1, None]) / gaps[:, None]
-        return knots, gaps, np.where(gaps[:, None] > 0, through, 0)
+        offsets = self.x[: len(gaps) * _RUN].reshape(-1, _RUN) - knots[:-1, None]
+        t = offsets / np.where(gaps > 0, gaps, 1)[:, None]
+        square = t * t
+        return knots, gaps, np.stack([np.ones_like(t), t, square, square * t], axis=1)
 
     def tails(self, model: Fitted) -> tuple[Array, Array, Array]:
         """The CDF and the logs of both tails. Many rows get a cubic between knots wherever that is nearly straight."""
-        if len(self.x) < _INTERPOLATED_FROM or model.window is not None:
+        if model.window is not None:
             low, high = model.log_tails(self.x)
             return np.exp(low), low, high
-        knots, gaps, t = self._runs
-        at_knots = model.cdf(knots)
-        density = np.exp(log_density_at(model.family, knots, *model.values))
-        rise, first, second = np.diff(at_knots), gaps * density[:-1], gaps * density[1:]
-        cubic, square = first + second - 2 * rise, 3 * rise - 2 * first - second
-        cdf = np.full(len(self.x), 0.5)
-        cdf[: t.size] = (
-            at_knots[:-1, None] + t * (first[:, None] + t * (square[:, None] + t * cubic[:, None]))
-        ).ravel()
-        is_smooth = (abs(cubic) <= 1e-3 * rise) & (abs(at_knots[1:] - 0.5) < 0.5 - 1e-6) & (at_knots[:-1] > 1e-6)
-        rough = np.flatnonzero(np.append(~is_smooth, True).repeat(_RUN)[: len(cdf)])
+        if len(self.x) < _INTERPOLATED_FROM:
+            return self._exact_tails(model, self.x)
+        knots, gaps, powers = self._runs
+        at_knots = np.exp(model.family.log_cdf(knots, *model.values))
+        density = np.exp(model.family.log_density(knots, *model.values))
+        start, stop, first, second = at_knots[:-1], at_knots[1:], gaps * density[:-1], gaps * density[1:]
+        rise = stop - start
+        cubic = first + second - 2 * rise
+        cdf, is_rough = np.empty(len(self.x)), np.ones(len(knots), dtype=bool)
+        coefficients = np.array([start, first, rise - first - cubic, cubic]).T
+        np.einsum("gp,gpr->gr", coefficients, powers, out=cdf[: len(gaps) * _RUN].reshape(-1, _RUN))
+        is_rough[:-1] = ~((abs(cubic) <= 1e-3 * rise) & (start > 1e-6) & (stop < 1 - 1e-6))
+        rough = np.flatnonzero(is_rough.repeat(_RUN)[: len(cdf)])
+        cdf[rough] = 0.5
         low, high = np.log(cdf), np.log(1 - cdf)
-        low[rough], high[rough] = model.log_tails(self.x[rough])
-        cdf[rough] = np.exp(low[rough])
+        cdf[rough], low[rough], high[rough] = self._exact_tails(model, self.x[rough])
+        return cdf, low, high
+
+    @staticmethod
+    def _exact_tails(model: Fitted, x: Array) -> tuple[Array, Array, Array]:
+        """Rows that were fitted lie in the support. Only far up does the survival need a formula of its own."""
+        low = np.minimum(model.family.log_cdf(x, *model.values), 0)
+        cdf = np.exp(low)
+        high = np.log1p(-cdf)
+        if len(far := np.flatnonzero(~(cdf < 1 - 1e-5))):
+            low[far], high[far] = model.log_tails(x[far])
+            cdf[far] = np.exp(low[far])
         return cdf, low, high
 
     def distances(self, cdf: Array, low: Array, high: Array) -> Array:
@@ -69,8 +82,10 @@ class Ranked:
             low, high = (np.where(tail > -np.inf, tail, -np.log(2 * self.n)) for tail in (low, high))
             sums = low @ self.below + high @ self.above
         gap = cdf - self.middle
-        widest = (abs(gap) + self.half_step).max(axis=-1)
-        return np.reshape([widest, -self.n - 2 * sums, (gap * gap) @ self.weights + self.roughness], (3, -1))
+        square = (gap * gap) @ self.weights + self.roughness
+        np.abs(gap, out=gap)
+        gap += self.half_step
+        return np.array([gap.max(axis=-1), -self.n - 2 * sums, square]).reshape(3, -1)
 
 
 def _uncensored(rows: Rows, tails: Tails) -> Array:

@@ -1,12 +1,11 @@
 """How well a fitted model agrees with its data, with p-values by parametric bootstrap."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy import special
 
 from thetahat.core.arrays import Array, everywhere
 from thetahat.core.budget import check_size
+from thetahat.core.caching import cached_property
 from thetahat.core.data.observed import Observed
 from thetahat.core.data.rows import Rows
 from thetahat.core.errors import InvalidRequest, TooLarge

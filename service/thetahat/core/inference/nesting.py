@@ -13,7 +13,7 @@ from thetahat.core.results.fit import Fit
 
 def _reference(restricted: Family, full: Family) -> Reference | None:
     """How twice the gain is distributed if `restricted` is true; None unless it is nested in `full`."""
-    if isinstance(full, Mixture):
+    if type(full) is Mixture:
         component, count = (
             (restricted.component, restricted.count) if isinstance(restricted, Mixture) else (restricted, 1)
         )

@@ -10,7 +10,8 @@ import numpy as np
 from thetahat.core.arrays import Array, Real, stack
 from thetahat.core.calculus.domain import PROPORTION, REAL, Domain
 from thetahat.core.calculus.functions import exp, floor, where, wrap
-from thetahat.core.calculus.graph import Expr, as_expr, derivative, is_a, jet, substitute, symbol
+from thetahat.core.calculus.derivatives import derivative, jet
+from thetahat.core.calculus.graph import Expr, as_expr, is_a, substitute, symbol
 from thetahat.core.calculus.program import Program
 from thetahat.core.data.rows import Rows
 from thetahat.core.errors import InvalidRequest

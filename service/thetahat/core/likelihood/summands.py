@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import Literal
 
 from thetahat.core.calculus.anchoring import anchored
+from thetahat.core.calculus.derivatives import derivative, jet
 from thetahat.core.calculus.functions import sqrt, where
-from thetahat.core.calculus.graph import ABS, Expr, as_expr, derivative, in_order, jet, rewrite, symbol
+from thetahat.core.calculus.graph import ABS, Expr, as_expr, in_order, rewrite, symbol
 from thetahat.core.calculus.staging import StagedSum
 from thetahat.core.data.observed import TermKind
 from thetahat.core.families.pointwise import log_mass

@@ -108,7 +108,7 @@ def _whitening(matrix: Array, names: list[str], shifts: Array) -> tuple[Array, d
     triangle = np.zeros((0, len(matrix)))
     for start in range(0, matrix.shape[1], 20_000):
         check_time()
-        triangle = np.linalg.qr(np.vstack([triangle, matrix[:, start : start + 20_000].T]), mode="r")
+        triangle = linalg.qr(np.vstack([triangle, matrix[:, start : start + 20_000].T]), mode="raw")[1]
     kept, dependent = [0], {}
     directions = triangle[:, :1] / np.linalg.norm(triangle[:, 0])
     for j in range(1, len(names)):

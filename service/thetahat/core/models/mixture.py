@@ -28,7 +28,6 @@ class Mixture(Family):
 
     multimodal = True
     wald_from = 1_000
-    flat_top = None
     no_maximum = "The data do not hold this many distinct components. Ask for fewer, or try another family."
 
     def __init__(self, component: Family, count: int) -> None:
@@ -36,6 +35,7 @@ class Mixture(Family):
         self.name = f"a mixture of {count} {component.name} components"
         self.support, self.needs_trials, self.observes = component.support, component.needs_trials, component.observes
         self.unbounded, self.collapses = not component.support.discrete, component.collapses
+        self.flat_top = component.flat_in_mixtures
         self.parameters = {}
         for i in range(1, count + 1):
             if i < count:
@@ -127,8 +127,8 @@ class Mixture(Family):
             copies = data.chosen(np.tile(np.arange(data.groups), len(chunk)))
             copies = copies.with_weights(chunk.ravel() * (1 if copies.weights is None else copies.weights))
             own = {name: known[f"{name}[1]"] for name in self.component.defaults}
-            values = np.broadcast_arrays(copies.total, *self.component.starts(copies, own)[0])
-            starts.append(np.reshape(values, (len(values), len(chunk), data.groups)))
+            fitted = np.broadcast_arrays(copies.total, *self.component.starts(copies, own)[0])
+            starts.append(np.reshape(fitted, (len(fitted), len(chunk), data.groups)))
         totals, *values = np.concatenate(starts, axis=1).reshape(-1, len(members), self.count, data.groups)
         weights = totals / totals.sum(axis=1, keepdims=True)
         parts = np.transpose(values, (1, 2, 0, 3))
@@ -163,7 +163,7 @@ class Mixture(Family):
         # Counts often share a median, and then the chance of exceeding it decides.
         above = [self.component.log_survival(m, *part, *trials) for m, part in zip(medians, parts, strict=True)]
         order = np.lexsort((above, medians), axis=0) if self.support.discrete else medians.argsort(0, stable=True)
-        ordered_parts = np.take_along_axis(np.array(parts), order[:, None], axis=0)
+        ordered_parts: Array = np.take_along_axis(np.array(parts), order[:, None], axis=0)
         return np.array(self._joined(list(np.take_along_axis(np.array(weights), order, axis=0)), list(ordered_parts)))
 
     def verify(self, *values: Any) -> None:

@@ -38,7 +38,7 @@ def family_of(spec: Any) -> Listed:
     if not can_mix(component):
         detail = "A component must be a distribution of one number, whose density does not jump at an unknown end."
         raise InvalidRequest(f"{detail} {component.name} is not.", "model", "mixture")
-    if count not in range(2, MOST_COMPONENTS + 1):
+    if count is None or count not in range(2, MOST_COMPONENTS + 1):
         raise InvalidRequest(f"`components` is a whole number from 2 to {MOST_COMPONENTS}.", "model", "components")
     return mixture_of(component, int(count))
 
@@ -56,9 +56,9 @@ def checked_values(family: Family, given: Any, field: str) -> dict[str, Real]:
     for name, value in values.items():
         if not (domain := family.parameters[name]).contains(value):
             raise InvalidRequest(f"{name} must lie in {domain}.", field, name)
-    if family.lower_end in values and family.upper_end in values:
-        if values[family.lower_end] >= values[family.upper_end]:
-            raise InvalidRequest(f"{family.upper_end} must be above {family.lower_end}.", field, family.upper_end)
+    lower, upper = family.lower_end, family.upper_end
+    if lower in values and upper in values and values[lower] >= values[upper]:
+        raise InvalidRequest(f"{upper} must be above {lower}.", field, upper)
     return values
 
 

@@ -181,7 +181,7 @@ def user_density(description: Any) -> Family:
     given = checked_keys(spec.get("support", {}), ("lower", "upper", "discrete"), "model", "support")
     discrete = bool(given.pop("discrete", False))
     support = _range("x", {"lower": 0} | given if discrete else given, "model", "support")
-    if discrete and not all(abs(end) < 2**52 and end.is_integer() or end == math.inf for end in support[1:3]):
+    if discrete and not all((abs(end) < 2**52 and end.is_integer()) or end == math.inf for end in support[1:3]):
         raise InvalidRequest("The ends of a discrete support are whole numbers.", "model", "support")
     for key in (field, "cdf"):
         if key in spec:

@@ -6,6 +6,7 @@ from thetahat.core.arrays import Array, Real, anywhere
 from thetahat.core.data.observed import Observed
 from thetahat.core.errors import NoMLE, NotConverged, OutsideSupport, ThetahatError, quoted
 from thetahat.core.likelihood.likelihood import Likelihood
+from thetahat.core.models.mixture import Mixture
 from thetahat.core.models.model import Model
 from thetahat.core.solver.newton import DEGENERATE, IMPOSSIBLE, NEAR_EDGE, RAN_OFF, STALLED, Climbs
 from thetahat.core.solver.starts import least_squares, shifts_data
@@ -36,14 +37,17 @@ def plain_causes(model: Model, observed: Observed) -> dict[int, ThetahatError]:
         and not model.fixed.keys() - family.defaults.keys()
     ):
         total = observed.rows.total
-        cure = "so the data only bound the distribution from one side. At least one event, or a value on the other side, is needed."
+        cure = "so the data bound the distribution from one side only. Send one event, or a value on the other side."
         causes.append((observed.total_of("above") >= total, f"Every row is right-censored, {cure}"))
         causes.append((observed.total_of("at_most") >= total, f"Every row is left-censored, {cure}"))
     if not observed.is_uncensored and model.size:
         is_blank = observed.total_of("exact", "above", "at_most", "between") + 0 * observed.rows.total == 0
         causes.append((is_blank, "Every row is censored so that it allows any value. Send rows that say something."))
     if family.collapses and not family.support.discrete and not model.fixed and observed.is_uncensored:
-        cure = "the likelihood grows without bound as the spread shrinks to 0. Send more data, fix the spread with `fixed`, or send rounded values as intervals."
+        cure = (
+            "the likelihood grows without bound as the spread shrinks to 0. "
+            "Send more data, fix the spread with `fixed`, or send rounded values as intervals."
+        )
         causes.append((_is_constant(observed), f"There is only one distinct value, so {cure}"))
         if shifts_data(model):
             causes.append((_fits_exactly(model, observed), f"The covariates fit the observations exactly, so {cure}"))
@@ -106,7 +110,12 @@ def explained(likelihood: Likelihood, climb: Climbs) -> ThetahatError:
             "No maximum could be verified: the solver stopped where the slope was not zero. "
             "Look for extreme observations, or try a simpler model or `fixed`."
         )
-    if family.flat_top is None:
+    if isinstance(family, Mixture):
+        if outcome == RAN_OFF and "weight[" not in (running := _running(likelihood, climb)):
+            return NoMLE(
+                f"The likelihood keeps rising as {running}, so a component is no {family.component.name} any more. "
+                "Fix that parameter, ask for fewer components, or mix a simpler family."
+            )
         return NoMLE(
             f"Every climb ended with a component that vanishes, repeats another, or is a spike. {family.no_maximum}"
         )
@@ -118,8 +127,8 @@ def explained(likelihood: Likelihood, climb: Climbs) -> ThetahatError:
         )
     if abs(climb.point.value.item()) < 1e-6:
         return NoMLE(
-            "The likelihood approaches 1 as the distribution closes in on values that agree with every row. "
-            "Send rows that differ more, or fix a parameter."
+            f"The likelihood approaches 1 as {_running(likelihood, climb)}: the distribution closes in on values that "
+            "agree with every row. Send more data that differ, or fix a parameter."
         )
     rises = "keeps rising" if outcome in (RAN_OFF, DEGENERATE) else "rises without limit"
     hint = "" if likelihood.observed.complete else " Heavy censoring or truncation can leave too little to go on."

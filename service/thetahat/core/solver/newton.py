@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from thetahat.core.arrays import Array, Real, anywhere, everywhere
+from thetahat.core.arrays import Array, Real, anywhere, everywhere, vecdot
 from thetahat.core.budget import check_time
 from thetahat.core.likelihood.point import Point
 from thetahat.core.solver.steps import Step, newton_step
@@ -61,9 +61,9 @@ def negligible(weight: Real) -> Real:
 def _polished(point: Point, step: Step, mask: Real = True) -> Point:
     """Take the last step without another pass over the data. Its error is the square of its size."""
     move = step.move if mask is True else np.where(mask, step.move, 0)
-    point.value += np.vecdot(move, point.gradient, axis=0) / 2
+    point.value += vecdot(move, point.gradient, axis=0) / 2
     point.theta += move
-    point.gradient += np.vecdot(point.hessian, move[:, None], axis=0)
+    point.gradient += vecdot(point.hessian, move[:, None], axis=0)
     return point
 
 
@@ -79,7 +79,8 @@ class _Batch:
         self.point = objective(theta, problems)
         self.units = objective.units(self.point, problems)
         self.step = newton_step(self.point, self.units, self.least)
-        self.radius, self.stretch = radius, 1.0
+        self.radius = radius
+        self.stretch: Real = 1.0
         self.creeping: Real = 0
         """How many long steps in a row have gained next to nothing."""
         self.refused: Real = False
@@ -181,7 +182,7 @@ def climb(
 ) -> Climbs:
     """Climb from each column of `theta`. `radius` limits the first step, and `tolerance` the last, both in units.
 
-    A climb is dropped once another for the same problem has found a top that is `outpaced_by` higher than it looks set to get.
+    A climb is dropped once another for the same problem has a top that is `outpaced_by` above its prospects.
     """
     count = len(problems)
     if not len(theta):

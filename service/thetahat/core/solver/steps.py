@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from thetahat.core.arrays import Array, Real, everywhere
+from thetahat.core.arrays import Array, Real, everywhere, vecdot
 from thetahat.core.likelihood.point import Point
 
 _SINGULAR = 1e-12
@@ -13,7 +13,7 @@ _LONGEST = 4.0
 
 
 def solve_definite(matrix: Array, right: Array) -> tuple[Array, Array]:
-    """Solve `matrix` (k, k, problems) for `right` (k, columns, problems). Also: which matrices are positive definite."""
+    """Solve `matrix` (k, k, problems) for `right` (k, columns, problems), and say which are positive definite."""
     size, _, count = matrix.shape
     if count == 1 and size:
         factor, solution, failure = lapack.dposv(matrix[:, :, 0], right[:, :, 0])
@@ -92,7 +92,7 @@ def _length(move: Array, units: Real) -> Array:
 def newton_step(point: Point, units: Real, least: Real) -> Step:
     solution, definite = solve_definite(-point.hessian, point.gradient[:, None])
     move = solution[:, 0]
-    decrement, size = np.vecdot(move, point.gradient, axis=0), _length(move, units)
+    decrement, size = vecdot(move, point.gradient, axis=0), _length(move, units)
     if not everywhere(trusted := definite & (size < 4 * _LONGEST)):
         finite = point.is_finite()
         definite &= finite

@@ -46,10 +46,21 @@ class FitFields(ModelFields, total=False):
     seed: int | None
 
 
+_KINDS: dict[str, tuple[type, str]] = {
+    **dict.fromkeys(("missing", "regress", "assumption", "bound", "interval_method"), (str, "a name")),
+    "baselines": (Mapping, "a map from covariates to levels"),
+}
+
+
 def given(fields: Mapping[str, Any], allowed: Any) -> dict[str, Any]:
-    """The fields that are not None. One that the TypedDict `allowed` lacks is an error, so no misspelling is ignored."""
+    """The fields that are not None. One that the TypedDict `allowed` lacks is an error, and never ignored."""
     known = allowed.__optional_keys__
     if not known.issuperset(fields):
         wrong = next(name for name in fields if name not in known)
         raise InvalidRequest(f"There is no field {quoted(wrong)}. {suggestion(wrong, sorted(known))}", wrong)
-    return {name: value for name, value in fields.items() if value is not None}
+    present = {name: value for name, value in fields.items() if value is not None}
+    for name in present.keys() & _KINDS.keys():
+        kind, described = _KINDS[name]
+        if not isinstance(present[name], kind):
+            raise InvalidRequest(f"Expected {described}.", name)
+    return present

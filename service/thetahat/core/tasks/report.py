@@ -40,7 +40,7 @@ def whole_if_so(n: float) -> int | float:
 def statuses(model: Model, branch: Branch) -> Array:
     """Indices into `STATUSES`."""
     is_flat = (branch.top.outcome == FLAT) | bool(model.design and model.design.dependent)
-    return np.maximum(2 * is_flat, branch.likelihood.model is not model)
+    return np.where(is_flat, 2, int(branch.likelihood.model is not model))
 
 
 def _curvature(

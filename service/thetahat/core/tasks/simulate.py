@@ -12,7 +12,7 @@ from thetahat.core.budget import check_size, check_time
 from thetahat.core.calculus.domain import Angle
 from thetahat.core.calculus.functions import wrap
 from thetahat.core.data.columns import Labels, as_array
-from thetahat.core.errors import InvalidRequest, ThetahatError
+from thetahat.core.errors import InvalidRequest, ThetahatError, TooLarge
 from thetahat.core.families.base import Family
 from thetahat.core.inference.asked import one_of, read_asked, whole_number
 from thetahat.core.models.parameters import as_estimate, parameter_map
@@ -98,12 +98,27 @@ def sample(model: ModelSpec, parameters: Mapping[str, float | None], n: int, **o
     return Draws(x.astype(np.int64) if source.is_whole and abs(x).max() <= 2**53 else x)
 
 
+def _batch_size(values: int, parameters: int, replicates: int) -> int:
+    """How many samples to fit at once. The limits on one request's data hold for each batch."""
+    cells = values + parameters * (parameters + 20)
+    count = min(max(_CELLS_IN_A_BATCH // cells, 1), replicates)
+    while count > 1:
+        try:
+            check_size("rows", count * values)
+            check_size("groups", count)
+            check_size("cells", count * cells)
+            break
+        except TooLarge:
+            count //= 2
+    return count
+
+
 def _at_size(
     model: ModelSpec, source: _Source, n: int, replicates: int, seed: int, options: dict[str, Any]
 ) -> SampleSizeResult:
     names = [name for name in source.truth if name not in source.fixed]
     generator, sums, fitted, at_limit = np.random.default_rng([seed, n]), np.zeros((4, len(names))), 0, 0
-    at_once = max(_CELLS_IN_A_BATCH // (n * source.width + 20 * len(names)), 1)
+    at_once = _batch_size(n * source.width, len(names), replicates)
     for done in range(0, replicates, at_once):
         count = min(at_once, replicates - done)
         groups = Labels(list(range(count)), np.arange(count).repeat(n))
