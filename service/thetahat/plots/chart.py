@@ -2,7 +2,10 @@
 
 import io
 import threading
+import unicodedata
 import warnings
+from bisect import bisect_right
+from itertools import accumulate
 from typing import Any, Literal
 
 import matplotlib
@@ -31,10 +34,18 @@ _rendering = threading.Lock()
 warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from font|Matplotlib currently does not support")
 
 
+def _width(character: str) -> float:
+    if character in "MWmw@%…" or unicodedata.east_asian_width(character) in "WF":
+        return 1.65 * CHARACTER
+    return CHARACTER * (
+        1.25 if character.isupper() or character in "<>=+^~#&" else 0.6 if character in " .,il" else 1.03
+    )
+
+
 def fitting(text: str, pixels: float) -> str:
     """`text`, cut to that width, and without the control characters that XML cannot hold."""
-    room = max(int(pixels / CHARACTER), 2)
-    cut = text if len(text) <= room else text[: room - 1] + "…"
+    ends = list(accumulate(map(_width, text), initial=0.0))
+    cut = text if ends[-1] <= pixels else text[: max(bisect_right(ends, pixels - _width("…")) - 1, 1)] + "…"
     return "".join(character if character.isprintable() else " " for character in cut)
 
 
@@ -64,7 +75,7 @@ class Chart:
         self._left, self._facts = 0.0, ""
 
     def title(self, what: str, fit: Fit, *remarks: str) -> None:
-        text = fitting(f"{what}: {_name(fit)}", self.width * 0.88)
+        text = fitting(f"{what}: {_name(fit)}", self.width * 0.8)
         self._write(4, 16, text, fontsize=_FONT_SIZE + 1, fontweight="bold")
         self._facts = "; ".join([f"n = {fit.n:,.10g}", *remarks])
 
@@ -75,7 +86,7 @@ class Chart:
         self.axes.set_xscale("function", functions=(scale.forward, scale.inverse))
         self.axes.set_xlim(scale.low, scale.high)
         pixels = self.width - 90
-        span = scale.forward(scale.high) - scale.forward(scale.low)
+        span = float(scale.forward(scale.high) - scale.forward(scale.low))
         for most in range(10, 1, -1):
             ticks, labels = scale.ticks(most)
             gap = np.diff(scale.forward(np.array(ticks))).min(initial=span) / span * pixels
@@ -96,7 +107,7 @@ class Chart:
     def y_labels(self, ticks: list[float], labels: list[str], name: str | None) -> None:
         self.axes.set_yticks(ticks, labels, parse_math=False)
         self.axes.yaxis.set_minor_locator(NullLocator())
-        self._left = min(14 + CHARACTER * max(map(len, labels), default=0), self.width / 2)
+        self._left = min(12 + max((sum(map(_width, label)) for label in labels), default=0), self.width / 2)
         if name:
             self.axes.set_ylabel(fitting(name, self.inner_height + 40), labelpad=6, **_TEXT)
             self._left += 22
@@ -105,7 +116,7 @@ class Chart:
         self.figure.text(x / self.width, 1 - y / self.height, text, **_TEXT | style)
 
     def finished(self) -> Figure:
-        self._write(4, 34, fitting(self._facts, self.width * 1.15), color=MUTED)
+        self._write(4, 34, fitting(self._facts, self.width), color=MUTED)
         longest = max((len(label.get_text()) for label in self.axes.get_xticklabels()), default=0)
         right = max(_MARGINS["right"], CHARACTER * longest / 2)
         inner = self.width - self._left - right, self.inner_height

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from thetahat.core.arrays import Array
+from thetahat.plots.bands import Band
 from thetahat.plots.chart import BAND, DATA, FITTED, Chart
 from thetahat.plots.scales import Scale
-from thetahat.plots.scene import Band, Scene, View, thinned
+from thetahat.plots.scene import Scene, View, thinned
 
 _CURVE_POINTS = 300
 _MOST_STEPS = 400
@@ -57,9 +58,11 @@ def _draw(chart: Chart, scene: Scene, view: View, scale: Scale, shown: Callable[
     if view.band:
         lower, upper = _around(view.band, view, scale, np.floor(x) if is_discrete else x, cdf)
         if is_discrete:
-            lower, upper = (np.where(x < scene.support.lower, 0, end) for end in (lower, upper))
+            is_past = (x < view.band.x[0]) | (x >= view.band.x[-1] + 1)
+            lower, upper = (np.where(is_past, cdf, end) for end in (lower, upper))
         step: Literal["post"] | None = "post" if is_discrete else None
-        axes.fill_between(x, shown(lower), shown(upper), step=step, color=BAND, linewidth=0, label=view.band.name)
+        known = is_discrete | ((x >= view.band.x[0]) & (x <= view.band.x[-1]))
+        axes.fill_between(x, shown(lower), shown(upper), known, step=step, color=BAND, lw=0, label=view.band.name)
         drawn += [end for end in (lower, upper) if np.ptp(end) > 0]
     if len(running := np.unique(scene.still_running)):
         marks = running[thinned(_MOST_MARKS, scale.forward(running))]

@@ -18,8 +18,8 @@ def _points(view: View, scale: Scale, *, at_tops: bool = False) -> tuple[Array, 
     steps = view.empirical
     shares = np.where((steps.start < steps.x) | at_tops, steps.cdf, (view.before + steps.cdf) / 2)
     inside = (shares > 1e-12) & (shares < 1 - 1e-12)
-    if not inside.any():
-        raise InvalidRequest('These data give no point to place on this plot. Ask for `kind: "cdf"`.', "kind")
+    if inside.sum() < 1 + at_tops:
+        raise InvalidRequest('These data give too few points to place on this plot. Ask for `kind: "cdf"`.', "kind")
     x, shares = steps.x[inside], shares[inside]
     kept = thinned(_MOST_POINTS, special.logit(shares), scale.forward(x))
     return x[kept], shares[kept]

@@ -18,6 +18,9 @@ from thetahat.core.results.fit import Fit
 EVERYWHERE = (-np.inf, np.inf)
 _MOST_SETTINGS = 100
 
+Settings = dict[str, tuple[Array, Array]]
+"""For `exposure` or `trials`: its values as a column, and the share of the rows at each."""
+
 
 @dataclass(frozen=True)
 class Pooled:
@@ -65,7 +68,11 @@ def _settings(rows: Rows, column: str) -> tuple[Array, Array]:
     return np.atleast_1d(runs.mean)[:, None], np.atleast_1d(runs.total) / rows.total
 
 
-def pooled(family: Family, fit: Fit, rows: Rows) -> Pooled:
+def settings_of(rows: Rows) -> Settings:
+    return {column: _settings(rows, column) for column in ("exposure", "trials") if column in rows.columns}
+
+
+def pooled(family: Family, fit: Fit, settings: Settings) -> Pooled:
     estimate = fit.estimate
     if fit.limit and isinstance(limit := named(fit.limit.model), Family):
         family, estimate = limit, fit.limit.estimate
@@ -76,10 +83,10 @@ def pooled(family: Family, fit: Fit, rows: Rows) -> Pooled:
             raise InvalidRequest(f"{detail} Try a simpler model.", "model")
         values[name] = np.float64(value)
     shares = np.ones(1)
-    if "exposure" in rows.columns:
-        exposure, shares = _settings(rows, "exposure")
+    if "exposure" in settings:
+        exposure, shares = settings["exposure"]
         values |= {name: values[name] * exposure for name in family.exposed}
     if family.needs_trials:
-        trials, shares = _settings(rows, "trials")
+        trials, shares = settings["trials"]
         values["trials"] = np.rint(trials)
     return Pooled(family, list(values.values()), shares)

@@ -8,21 +8,13 @@ import numpy as np
 from thetahat.core.arrays import Array
 from thetahat.core.errors import InvalidRequest
 from thetahat.core.inference.asked import read_asked
-from thetahat.core.results.fit import Fit
 from thetahat.core.tasks.fields import Column, ModelSpec
-from thetahat.core.tasks.fit import fit as fit_model
-from thetahat.core.tasks.likelihood import LikelihoodFields, likelihood
 from thetahat.plots.chart import BAND, DATA, FITTED, Chart, percent
-from thetahat.plots.scales import LogScale, Scale, labelled, scale_for
+from thetahat.plots.ridge import fit_and_profile
+from thetahat.plots.scales import LogScale, Scale, briefly, labelled, scale_for
 
 _DEEPEST = 12.0
 """A fall in log-likelihood that is past the end of any usual interval."""
-
-
-def _first_free(fit: Fit) -> str:
-    if not fit.intervals:
-        raise InvalidRequest("Every parameter is fixed, so the likelihood is one number. Free one.", "fixed")
-    return min(fit.intervals, key=lambda name: fit.estimate[name] is None)
 
 
 def _scale(values: Array) -> Scale:
@@ -33,11 +25,8 @@ def _scale(values: Array) -> Scale:
 
 
 def draw(chart: Chart, model: ModelSpec, observations: Column, fields: Mapping[str, Any], name: str | None) -> None:
-    fit = fit_model(model, observations, **fields)
-    name = _first_free(fit) if name is None else name
-    shared = {key: value for key, value in fields.items() if key in LikelihoodFields.__optional_keys__}
-    curve = likelihood(model, observations, **shared | {"curve": name}).curve
-    if curve is None or len(curve.values) < 2:
+    fit, curve = fit_and_profile(model, observations, fields, name)
+    if len(curve.values) < 2:
         raise InvalidRequest("The likelihood cannot be followed along this parameter. Choose another.", "curve")
     values, fall = np.array(curve.values), np.array(curve.log_likelihood) - curve.maximum
     scale = _scale(values)
@@ -50,14 +39,13 @@ def draw(chart: Chart, model: ModelSpec, observations: Column, fields: Mapping[s
         chart.remark("it runs off to the limit")
     else:
         chart.axes.axvline(curve.estimate, color=DATA, linewidth=1, linestyle=(0, (3, 3)))
-        digits = 4 + int(np.log10(max(abs(curve.estimate) / (scale.high - scale.low) / 10, 1)))
-        label = f"MLE {labelled([float(f'{curve.estimate:.{digits}g}')])[0]}"
+        label = f"MLE {briefly(curve.estimate, scale.high - scale.low)}"
         chart.axes.plot(curve.estimate, 0, "o", color=DATA, label=label, clip_on=False, zorder=3)
-    if interval := fit.intervals.get(name):
+    if interval := fit.intervals.get(curve.parameter):
         lower = scale.low if interval.lower is None else interval.lower
         upper = scale.high if interval.upper is None else interval.upper
         label = f"{percent(read_asked(fields).confidence)} interval"
         chart.axes.axvspan(lower, upper, color=BAND, alpha=0.6, linewidth=0, label=label, zorder=0)
     depth = float(np.clip(-fall.min(), 1, _DEEPEST))
-    chart.x_axis(scale, name)
+    chart.x_axis(scale, curve.parameter)
     chart.y_axis(Scale(-depth, depth * 0.06), "Log-likelihood, less its maximum")

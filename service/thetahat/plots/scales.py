@@ -26,6 +26,12 @@ def labelled(values: Sequence[float]) -> list[str]:
     return [label.replace("-", _MINUS) for label in (short if longest > max(7, longest_short + 2) else plain)]
 
 
+def briefly(value: float, span: float) -> str:
+    """To four digits, or to as many more as place it on an axis of that length."""
+    digits = 4 + int(math.log10(min(max(abs(value) / span / 10, 1), 1e12))) if span else 15
+    return labelled([float(f"{value:.{digits}g}")])[0]
+
+
 @dataclass
 class Scale:
     """A linear axis from `low` to `high`."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from thetahat.core.arrays import Array
+from thetahat.core.caching import cached_property
 from thetahat.core.calculus.functions import wrap
 from thetahat.core.data.sample import RIGHT, flattened, read_sample
 from thetahat.core.families.base import Family
@@ -16,23 +16,13 @@ from thetahat.core.inference.empirical import Empirical, empirical_cdf
 from thetahat.core.results.fit import Fit
 from thetahat.core.tasks.fields import Column, ModelSpec
 from thetahat.core.tasks.fit import fit as fit_model
-from thetahat.plots.chart import percent
-from thetahat.plots.pooled import EVERYWHERE, Pooled, pooled
-from thetahat.plots.scales import LogScale, Scale, labelled, scale_for
+from thetahat.plots.bands import Band, delta_band, fitted_band
+from thetahat.plots.pooled import EVERYWHERE, Pooled, pooled, settings_of
+from thetahat.plots.scales import LogScale, Scale, briefly, scale_for
 
 _KNOTS = 25
 _LEAST_SEEN = 0.2
 """Where truncation lets less of the fitted distribution be seen, the curve of the whole would be too flat to read."""
-
-
-@dataclass(frozen=True)
-class Band:
-    """Pointwise confidence intervals for the CDF."""
-
-    x: Array
-    lower: Array
-    upper: Array
-    name: str
 
 
 @dataclass(frozen=True)
@@ -58,6 +48,7 @@ class Scene:
         self.rows = rows = sample.compact
         if self.support.circular and "censoring" not in rows.columns:
             self.rows = rows.with_x(wrap(rows.x))
+        self._settings = settings_of(rows)
         ends = rows.columns.get("interval_upper", np.empty(0))
         self.least = float(self.rows.minimum)
         self.greatest = float(ends[np.isfinite(ends)].max(initial=self.rows.maximum))
@@ -95,39 +86,51 @@ class Scene:
 
     def with_band(self, scale: Scale, *, of_survival: bool = False) -> View:
         """The whole distribution and its band, where it has one. `bound` applies to the curve that is drawn."""
+        asked, knots = read_asked(self._fields), self._knots(scale)
+        if of_survival:
+            asked = replace(asked, bound={"lower": "upper", "upper": "lower"}.get(asked.bound, "both"))
         trials = self.rows.columns.get("trials", np.zeros(1))
         if "exposure" in self.rows.columns or trials.min() < trials.max():
-            return self.as_seen()
-        asked, knots = read_asked(self._fields), self._knots(scale)
-        bound = {"lower": "upper", "upper": "lower"}.get(asked.bound, "both") if of_survival else asked.bound
-        fields: dict[str, Any] = {**self._fields, "probabilities_at": knots.tolist(), "bound": bound}
+            seen = self.as_seen()
+            return replace(seen, band=delta_band(seen.fit, self._curve, knots, asked))
+        fields: dict[str, Any] = {**self._fields, "probabilities_at": knots.tolist(), "bound": asked.bound}
         seen = self._seen(fit := fit_model(*self._request, **fields))
-        lower = np.array([point.lower or 0.0 for point in fit.probabilities_at])
-        upper = np.array([1.0 if point.upper is None else point.upper for point in fit.probabilities_at])
-        band = Band(knots, lower, upper, f"{percent(asked.confidence)} band")
         if self.window == EVERYWHERE:
-            return replace(seen, band=band)
+            return replace(seen, band=fitted_band(fit, asked))
         whole = replace(seen.fitted, window=EVERYWHERE)
         floor, ceiling = whole.cdf(np.array(self.window))
         if ceiling - floor < _LEAST_SEEN:
-            return seen
+            return replace(seen, band=delta_band(fit, self._curve, knots, asked))
         empirical = replace(seen.empirical, cdf=floor + (ceiling - floor) * seen.empirical.cdf)
         remarks = ["the fit fills in what truncation hid"] if ceiling - floor < 0.9995 else []
-        return View(fit, whole, empirical, remarks, float(floor), band)
+        return View(fit, whole, empirical, remarks, float(floor), fitted_band(fit, asked))
 
     def _knots(self, scale: Scale) -> Array:
         if self.support.discrete:
             return np.unique(np.rint(scale.grid(2 * _KNOTS).clip(scale.low + 0.5, scale.high - 0.5)))
-        return np.unique(scale.grid(_KNOTS))
+        # A support that the fit ends at the data's extremes needs a knot just inside each.
+        low, high = scale.forward(np.array([self.least, self.greatest]).clip(scale.low, scale.high))
+        inside = scale.inverse(low + (high - low) * np.array([0.003, 0.997]))
+        return np.union1d(scale.grid(_KNOTS), inside)
+
+    def _curve(self, fit: Fit) -> Pooled:
+        return replace(pooled(self._family, fit, self._settings), window=self.window)
 
     def _seen(self, fit: Fit) -> View:
-        curve = replace(pooled(self._family, fit, self.rows), window=self.window)
+        curve = self._curve(fit)
         remarks = ["averaged over the rows"] if len(curve.shares) > 1 else []
         if self.window != EVERYWHERE:
             ends = zip(("above", "up to"), self.window, strict=True)
-            limits = [f"{side} {labelled([end])[0]}" for side, end in ends if np.isfinite(end)]
+            limits = [f"{side} {briefly(end, self.greatest - self.least)}" for side, end in ends if np.isfinite(end)]
             remarks.append(f"given a value {' and '.join(limits)}")
-        return View(fit, curve, empirical_cdf(self.rows, self.support), remarks)
+        return View(fit, curve, self._empirical(), remarks)
+
+    def _empirical(self) -> Empirical:
+        steps = empirical_cdf(self.rows, self.support)
+        if len(steps.x) and steps.start[0] == -np.inf and self.least < steps.x[0] and not self.support.discrete:
+            # An interval that starts where the support does has been read as open below.
+            steps.start[0] = self.least
+        return steps
 
 
 def thinned(count: int, *positions: Array) -> Array:

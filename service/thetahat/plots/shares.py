@@ -22,7 +22,7 @@ def draw(chart: Chart, model: ModelSpec, observations: Column, fields: Mapping[s
     if len(names) > (room := chart.inner_height // _PIXELS_PER_BAR):
         chart.remark(f"the likeliest {room} of {len(names):,}")
         names = sorted(names, key=shares.__getitem__, reverse=True)[:room]
-    heights, values = -np.arange(len(names)), [shares[name] for name in names]
+    heights, values = -np.arange(len(names), dtype=float), [shares[name] for name in names]
     chart.axes.barh(heights, values, 0.62, facecolor=BAND, edgecolor=FITTED, linewidth=0.8, label="Estimate")
     spans = [
         (height, interval.lower or 0.0, 1.0 if interval.upper is None else interval.upper)
