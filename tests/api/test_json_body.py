@@ -82,3 +82,25 @@ def test_a_late_non_finite_number_is_placed(client, last):
 def test_a_late_syntax_error_is_refused(ending):
     with pytest.raises(Refusal, match="malformed_body"):
         parse_json(f'{{"observations": [{"1.5," * ROWS}{ending}'.encode(), max_values=10**7)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        '{"covariates": {"weights": LIST}, "observations": LIST}',
+        '{"observations": LIST, "observations": [1]}',
+        '{"observations": [1], "weights": LIST, "observations": LIST}',
+        '{"a\\"weights": LIST}',
+        '{"fixed": {"trials": LIST}}',
+        '[{"observations": LIST}]',
+    ],
+)
+def test_a_long_list_keeps_its_place(template):
+    text = template.replace("LIST", json.dumps(FLOATS))
+    assert json.dumps(parse_json(text.encode(), 10**7), default=np.ndarray.tolist) == json.dumps(json.loads(text))
+
+
+def test_a_syntax_error_in_a_long_list_is_placed_in_the_whole_body():
+    with pytest.raises(Refusal) as refusal:
+        parse_json(f'{{\n"model": "normal",\n"observations": [{"1.5," * ROWS}?]}}'.encode(), max_values=10**7)
+    assert "line 3" in refusal.value.problem.detail

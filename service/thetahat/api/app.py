@@ -9,6 +9,7 @@ from starlette.middleware.cors import CORSMiddleware
 
 from thetahat.api import openapi, page, problems
 from thetahat.api.admission import Admission
+from thetahat.api.jobs import Shortcut
 from thetahat.api.metrics import Metrics
 from thetahat.api.middleware import BearerKeys, Observer
 from thetahat.api.routes import catalogue, columns, compare, evaluation, fit, groups, operations, plot
@@ -48,6 +49,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.admission = Admission(settings, metrics)
 
     # From the innermost outwards.
+    app.add_middleware(Shortcut, routes=app.routes)
     if settings.api_keys:
         app.add_middleware(BearerKeys, keys=settings.api_keys)
     app.add_middleware(Observer, metrics=metrics, log_requests=settings.log_level == "info")

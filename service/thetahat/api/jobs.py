@@ -1,14 +1,14 @@
 """The path of every request that computes: bytes -> schema -> the library -> response."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Annotated, Any, get_type_hints
 
 from fastapi import Header
 from fastapi.routing import APIRoute
 from pydantic import TypeAdapter, ValidationError
 from starlette.responses import Response
-from starlette.types import Receive, Scope, Send
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from thetahat.api import problems
 from thetahat.api.admission import SMALL_BODY, Admission
@@ -20,6 +20,8 @@ from thetahat.api.schemas.base import Schema
 from thetahat.api.schemas.fit import DataRequest
 from thetahat.api.settings import Settings
 from thetahat.api.uploads import parse_form, read_upload
+from thetahat.core.caching import cached_property
+from thetahat.core.errors import ThetahatError
 
 JSON, MULTIPART = "application/json", "multipart/form-data"
 
@@ -55,7 +57,10 @@ class JobRoute(APIRoute):
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         state = scope["app"].state
-        response = await self._respond(scope, receive, state.settings, state.admission)
+        try:
+            response = await self._respond(scope, receive, state.settings, state.admission)
+        except (Refusal, ThetahatError) as error:
+            response = problems.answer(error, scope)
         await response(scope, receive, send)
 
     async def _respond(self, scope: Scope, receive: Receive, settings: Settings, admission: Admission) -> Response:
@@ -112,6 +117,19 @@ class JobRoute(APIRoute):
     @cached_property
     def _to_json(self) -> Callable[..., bytes]:
         return TypeAdapter(self.response_model).serializer.to_json
+
+
+class Shortcut:
+    """Hands a job straight to its route. The router's layers would be a sixth of what a small fit spends on HTTP."""
+
+    def __init__(self, app: ASGIApp, routes: Iterable[BaseRoute]) -> None:
+        self.app, self._jobs = app, {route.path: route for route in routes if isinstance(route, JobRoute)}
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        if scope.get("method") == "POST" and (route := self._jobs.get(scope["path"])):
+            scope["route"] = route
+            return route.app(scope, receive, send)
+        return self.app(scope, receive, send)
 
 
 def preferred(accept: str, *offered: str) -> str:

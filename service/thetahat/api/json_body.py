@@ -5,8 +5,10 @@ the memory of a list, can stop at a limit or a deadline, and lets other threads 
 """
 
 import re
+import secrets
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -24,16 +26,19 @@ from thetahat.core.errors import TooLarge
 _PIECE = 65_536
 _LONG_INTEGER = re.compile(rb"[\[,]\s*-?\d{16,}\s*[,\]]")
 _ROWS = re.compile(rb"\[\s*\[")
+_COLUMN_START = re.compile(rb'"(?:%b)"\s*:\s*(?=\[)' % "|".join(sorted(COLUMN_FIELDS)).encode())
 _split_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def parse_json(body: bytes, max_values: int) -> Any:
     """`max_values` bounds the values that become Python objects, which take up to 30 times the room of their text."""
-    reader = _Reader(max_values, len(body))
-    members = reader.members(memoryview(body)) if len(body) > _PIECE else None
-    if members is None:
-        return reader.value(body)
-    return {name: reader.field(name, text) for name, text in members.items()}
+    if len(body) > _PIECE:
+        reader = _Reader(max_values, len(body))
+        if (members := reader.outer_members(body)) is not None:
+            # A syntax error is found again below, at its place in the whole body.
+            with suppress(Refusal):
+                return {name: reader.field(name, text) for name, text in members.items()}
+    return _Reader(max_values, len(body)).value(body)
 
 
 class _Reader:
@@ -48,6 +53,18 @@ class _Reader:
         if name == "covariates" and (columns := self.members(memoryview(text))) is not None:
             return {key: self.column(memoryview(column), name, key) for key, column in columns.items()}
         return self.column(memoryview(text), name)
+
+    def outer_members(self, body: bytes) -> dict[str, Any] | None:
+        """As `members`, but long flat columns are not scanned, which would take half as long as reading them."""
+        rest, columns = _without_flat_columns(body)
+        if columns and (members := self.members(memoryview(rest))) is not None:
+            restored = {
+                name: columns.pop(bytes(text), text) if len(text) < 64 else text for name, text in members.items()
+            }
+            # One that is left over was no member of the outer object.
+            if not columns:
+                return restored
+        return self.members(memoryview(body))
 
     def members(self, text: memoryview) -> dict[str, msgspec.Raw] | None:
         """The members of an object, still as text. None for anything else, which `value` then reads or explains."""
@@ -86,7 +103,7 @@ class _Reader:
             check_size("cells", self.cells + cells, *place)
         array = np.concatenate(parts)
         # Whole numbers this large may be labels, which a double would merge.
-        if array.dtype.kind == "f" and np.fmax.reduce(np.abs(array), None) >= 2**53 and _LONG_INTEGER.search(text):
+        if array.dtype.kind == "f" and any(map(_passes_whole_doubles, parts)) and _LONG_INTEGER.search(text):
             return None
         self.cells += cells
         return array
@@ -105,6 +122,25 @@ class _Reader:
                 f"The body holds about {values:,} JSON values outside plain lists of numbers; the limit is "
                 f"{self.max_values:,} ({variable('max_json_values')}). Upload the data as a file instead."
             )
+
+
+def _without_flat_columns(body: bytes) -> tuple[bytes, dict[bytes, memoryview]]:
+    """The body with a random string in place of each long list that holds no list or string; and those lists."""
+    view, kept, columns, kept_up_to, position = memoryview(body), [], {}, 0, 0
+    for _ in COLUMN_FIELDS:
+        if not (found := _COLUMN_START.search(body, position, position + _PIECE)):
+            break
+        start = position = found.end()
+        end = body.find(b"]", start) + 1
+        if end - start > _PIECE and body.find(b'"', start, end) < 0 and body.find(b"[", start + 1, end) < 0:
+            stand_in = b'"%b"' % secrets.token_hex(16).encode()
+            kept += [view[kept_up_to:start], stand_in]
+            columns[stand_in], kept_up_to, position = view[start:end], end, end
+    return b"".join([*kept, view[kept_up_to:]]) if columns else body, columns
+
+
+def _passes_whole_doubles(part: Array) -> bool:
+    return bool(np.fmax.reduce(np.abs(part), None, dtype=float) >= 2**53)
 
 
 def _pieces(text: memoryview, separator: bytes) -> Iterator[bytes]:

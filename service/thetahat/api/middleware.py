@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from thetahat.api.logs import describe, write_log
 from thetahat.api.metrics import Metrics
-from thetahat.api.problems import Refusal
+from thetahat.api.problems import Refusal, answer
 
 _SAFE_ID = re.compile(rb"[\w.:=-]{1,128}")
 _CLIENT_LEFT = 499
@@ -26,11 +26,6 @@ def header(scope: Scope, name: bytes) -> bytes:
         if key == name:
             return value
     return b""
-
-
-async def _refuse(refusal: Refusal, scope: Scope, receive: Receive, send: Send) -> None:
-    scope["problem_code"] = refusal.problem.code
-    await refusal.response()(scope, receive, send)
 
 
 class Observer:
@@ -63,7 +58,7 @@ class Observer:
             write_log("error", "bug", {"request_id": request_id.decode(), **describe(error)})
             if status == _CLIENT_LEFT:
                 detail = f"This is a bug in thetahat. The log has it under request {request_id.decode()}."
-                await _refuse(Refusal("internal_error", detail), scope, receive, send_with_id)
+                await answer(Refusal("internal_error", detail), scope)(scope, receive, send_with_id)
         self._record(scope, request_id.decode(), status, time.perf_counter() - started)
 
     def _record(self, scope: Scope, request_id: str, status: int, seconds: float) -> None:
@@ -94,7 +89,8 @@ class BearerKeys:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and needs_key(scope["path"]) and not self._accepts(header(scope, b"authorization")):
             detail = "Send a valid key, as `Authorization: Bearer KEY`."
-            await _refuse(Refusal("unauthorized", detail, headers={"WWW-Authenticate": "Bearer"}), scope, receive, send)
+            refusal = Refusal("unauthorized", detail, headers={"WWW-Authenticate": "Bearer"})
+            await answer(refusal, scope)(scope, receive, send)
         else:
             await self.app(scope, receive, send)
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import Scope
 
 from thetahat.api.schemas.base import UNION_TAG
 from thetahat.api.schemas.problem import Code, Fault, Problem
@@ -49,9 +50,6 @@ class Refusal(Exception):
     ) -> None:
         super().__init__(code)
         self.problem, self.headers = problem(code, detail, faults), headers
-
-    def response(self) -> Response:
-        return Response(orjson.dumps(self.problem), self.problem.status, self.headers, MEDIA_TYPE)
 
 
 def _pointer(place: Sequence[str | int]) -> str:
@@ -107,14 +105,18 @@ def _from_router(error: HTTPException) -> Refusal:
     return Refusal("not_found", "There is no such route. /docs lists them.")
 
 
-async def _respond(request: Request, error: Any) -> Response:
+def answer(error: Refusal | ThetahatError | HTTPException, scope: Scope) -> Response:
+    """Also leaves the problem's code in `scope`, for the log and the metrics."""
     if isinstance(error, HTTPException):
         error = _from_router(error)
     elif isinstance(error, ThetahatError):
         error = from_core(error)
-    refusal: Refusal = error
-    request.scope["problem_code"] = refusal.problem.code
-    return refusal.response()
+    scope["problem_code"] = error.problem.code
+    return Response(orjson.dumps(error.problem), error.problem.status, error.headers, MEDIA_TYPE)
+
+
+async def _respond(request: Request, error: Any) -> Response:
+    return answer(error, request.scope)
 
 
 HANDLERS: dict[Any, Any] = dict.fromkeys((Refusal, ThetahatError, HTTPException), _respond)

@@ -35,7 +35,7 @@ class Schema(BaseModel):
     def arguments(self) -> dict[str, Any]:
         """The fields that were sent, as keyword arguments for the library."""
         sent = self.model_fields_set
-        return {name: _plain(value) for name, value in self.__dict__.items() if name in sent and value is not None}
+        return {name: _plain(value) for name, value in self.__dict__.items() if value is not None and name in sent}
 
 
 @cache
@@ -44,6 +44,9 @@ def field_names(schema: type[Schema]) -> frozenset[str]:
 
 
 def _plain(value: Any) -> Any:
+    if type(value) in (str, np.ndarray):
+        # The usual case, which `isinstance` of a Pydantic model is slow to rule out.
+        return value
     if isinstance(value, Schema):
         return value.arguments()
     if isinstance(value, dict):
