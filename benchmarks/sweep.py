@@ -147,9 +147,9 @@ def judge(seed):
                 climbs.append(rival.climb(start, 0.05))
         for z, height, _ in climbs:
             if height > fit.log_likelihood + 1e-6:
-                line = f"{case}: {fit.status} {fit.log_likelihood:.9g} at {fit.estimate}, but {height:.9g} at {np.array(rival.values(z))}"
+                theirs = f"{height:.9g} at {np.array(rival.values(z))}"
                 if not case.family.unbounded or rival.is_proper(z):
-                    return "beaten", line
+                    return "beaten", f"{case}: {fit.status} {fit.log_likelihood:.9g} at {fit.estimate}, but {theirs}"
         return fit.status, str(case)
 
 

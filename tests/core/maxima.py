@@ -22,7 +22,7 @@ def _written(family, request, fit):
 
 def _check_curvature(height, estimate, errors, covariance):
     """In coordinates that the covariance says are standard, the slope is 0 and the curvature is minus the identity."""
-    size, step = len(estimate), 2e-3
+    size = len(estimate)
     assert_allclose(errors, np.sqrt(np.diag(covariance)), rtol=1e-9)
     root = errors[:, None] * np.linalg.cholesky(covariance / np.outer(errors, errors))
     moves = [
@@ -30,9 +30,17 @@ def _check_curvature(height, estimate, errors, covariance):
         for i, j in product(range(size), repeat=2)
         for a, b in product((1, -1), repeat=2)
     ]
-    heights = height(estimate[:, None] + step / 2 * np.transpose(moves)).reshape(size, size, 4)
-    assert_allclose(np.diagonal(heights[..., 0] - heights[..., 3]) / (2 * step), 0, atol=2e-4)
-    assert_allclose(heights @ [1, -1, -1, 1] / step**2, -np.eye(size), atol=2e-3)
+
+    def differences(step):
+        heights = height(estimate[:, None] + step / 2 * np.transpose(moves)).reshape(size, size, 4)
+        return np.vstack(
+            [np.diagonal(heights[..., 0] - heights[..., 3]) / (2 * step), heights @ [1, -1, -1, 1] / step**2]
+        )
+
+    # Richardson's extrapolation, since a weakly determined parameter has large higher derivatives.
+    slopes, *bends = (4 * differences(1e-3) - differences(2e-3)) / 3
+    assert_allclose(slopes, 0, atol=2e-4)
+    assert_allclose(bends, -np.eye(size), atol=2e-3)
 
 
 def assert_is_the_maximum(family, request, fit, *, has_kinks=False):

@@ -48,7 +48,7 @@ def _nearer(small, is_lower):
 
 
 def _fraction(first, numerator, denominator):
-    """1 / (first + numerator(1) / (denominator(1) + ...)), by Lentz's method. mpmath's series give up at large shapes."""
+    """1 / (first + numerator(1) / (denominator(1) + ...)), by Lentz's method. mpmath's fail at large shapes."""
     value = ratio = first
     inverse, k = 0, 0
     while k < 2 or abs(ratio * inverse - 1) > 100 * mp.eps:
@@ -130,8 +130,9 @@ def _inverse_gaussian(mu):
 def _integral(density, start, end):
     """Cut ever further from `start`, near which most of the mass lies."""
     height, sign = density(start), mp.sign(end - start)
-    width = 1 / (1 + abs(mp.diff(lambda z: log(density(z)), start)))
-    cuts = [start + sign * width * step for step in (0, 2, 8, 30, 120) if width * step < abs(end - start)]
+    _, slope, bend = mp.diffs(lambda z: log(density(z)), start, 2)
+    width = 1 / (abs(slope) + sqrt(abs(bend)))
+    cuts = [start + sign * width * step for step in (0, 2, 5, 12, 36, 120) if width * step < abs(end - start)]
     ends = [end] if mp.isfinite(end) else []
     return abs(mp.quad(lambda z: density(z) / height, cuts + ends, method="gauss-legendre", maxdegree=3)) * height
 

@@ -43,9 +43,8 @@ def _log_mass(distribution, low, high):
     """log P(low < X <= high), for ends that may be infinite."""
 
     def tail(function, end):
-        return (
-            np.where(np.isfinite(end), function(np.where(np.isfinite(end), end, 0)), 0) if np.isfinite(end).any() else 0
-        )
+        finite = np.isfinite(end)
+        return np.where(finite, function(np.where(finite, end, end[finite][0])), 0) if finite.any() else 0
 
     if np.isinf(low).all():
         return np.log(np.where(np.isfinite(high), tail(distribution.cdf, high), 1))

@@ -107,14 +107,19 @@ def _mills_series(z: Real, _: Real) -> Real:
     return -(1 - s * (2 - s * (10 - 74 * s))) / z
 
 
-# z + inverse_mills(z), which cancels far below 0.
-_mills_excess = Op("mills_excess", lambda z, y: piecewise(z < -100, _mills_series, np.add, z, y))
+def _mills_excess_slope(i: int, excess: Real, z: Real, y: Real) -> Real:
+    s = 1 / (z * z)
+    return 0 if i else where(z < -100, s * (1 - s * (6 - s * (50 - 518 * s))), 1 - y * excess)
+
+
+_mills_excess = Op("mills_excess", lambda z, y: piecewise(z < -100, _mills_series, np.add, z, y), _mills_excess_slope)
+"""z + y, where y is inverse_mills(z). The sum cancels far below 0."""
 inverse_mills = unary(
     "inverse_mills",
     lambda z: math.sqrt(2 / math.pi) / special.erfcx(-z / math.sqrt(2)),
     lambda z, y: -y * _mills_excess(z, y),
 )
-"""The standard normal's density over its CDF. It can be differentiated once."""
+"""The standard normal's density over its CDF."""
 
 log_normal_cdf = unary("log_normal_cdf", special.log_ndtr, lambda z, _: inverse_mills(z))
 

@@ -27,11 +27,12 @@ def increasing_root(
         newton = np.where(is_root, point, point - value / slope)
         # On a plateau the value is tiny too, but the slope keeps changing and the step cannot be trusted.
         found = is_root | ((abs(value) < 1e-8) & (abs(slope - last_slope) < 0.01 * slope))
+        # Far from 0, the rounding of the point itself can keep the value from getting that small.
+        found |= (abs(value) < 1e-2) & (abs(newton - point) <= 2 * np.spacing(abs(point)))
         trusted = found | ((newton > low) & (newton < high) & (abs(newton - point) < 0.7 * last_move))
         # Halving on the arcsinh scale crosses hundreds of orders of magnitude in a few steps.
-        middle = np.where(
-            high - low > 1 + abs(low), np.sinh((np.arcsinh(low) + np.arcsinh(high)) / 2), (low + high) / 2
-        )
+        is_vast = high - low > 1 + np.minimum(abs(low), abs(high))
+        middle = np.where(is_vast, np.sinh((np.arcsinh(low) + np.arcsinh(high)) / 2), (low + high) / 2)
         following = np.where(trusted, newton, middle)
         root[which] = following
         last_move = np.where(trusted, abs(following - point), np.inf)

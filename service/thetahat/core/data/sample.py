@@ -145,7 +145,8 @@ def _check_ranges(columns: dict[str, Array]) -> None:
         _refuse(columns["exposure"] <= 0, "An exposure is above 0. Leave out a row that had none.", "exposure")
     if "truncated_below" in columns and "truncated_above" in columns:
         below, above = columns["truncated_below"], columns["truncated_above"]
-        empty = np.broadcast_to(below[0] >= above[0], 1) if is_constant(below) and is_constant(above) else below >= above
+        is_shared = is_constant(below) and is_constant(above)
+        empty = np.broadcast_to(below[0] >= above[0], 1) if is_shared else below >= above
         _refuse(empty, "`truncated_above` must be above `truncated_below`.", "truncated_above")
 
 

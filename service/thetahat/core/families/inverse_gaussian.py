@@ -24,7 +24,7 @@ from thetahat.core.families.base import Family, Known, Values
 
 
 def _normal_scores(x: Real, mean: Real, shape: Real) -> tuple[Real, Real]:
-    """a and b such that F(x) = Phi(a) + exp(2 shape / mean) Phi(-b). The tails use Mills ratios, which never overflow."""
+    """a and b such that F(x) = Phi(a) + exp(2 shape / mean) Phi(-b). Mills ratios keep it from overflowing."""
     root = sqrt(shape / x)
     return root * (x / mean - 1), root * (x / mean + 1)
 

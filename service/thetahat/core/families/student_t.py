@@ -50,7 +50,10 @@ class StudentT(Family):
     no_maximum = (
         "The scale closes in on one value, as it does when many are equal. Fix `df`, or send ties as intervals."
     )
-    density = "Gamma((df + 1) / 2) (1 + z^2 / df)^(-(df + 1) / 2) / (Gamma(df / 2) sqrt(pi df) scale), z = (x - location) / scale"
+    density = (
+        "Gamma((df + 1) / 2) (1 + z^2 / df)^(-(df + 1) / 2) / (Gamma(df / 2) sqrt(pi df) scale), "
+        "z = (x - location) / scale"
+    )
     scipy, r = "t(df, loc=location, scale=scale)", "dt((x - location) / scale, df) / scale"
 
     def log_density(self, x: Real, df: Real, location: Real, scale: Real) -> Real:

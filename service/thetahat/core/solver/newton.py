@@ -77,7 +77,7 @@ class _Batch:
         self.final_decrement = np.minimum(tolerance**2 * 10 * weight + 0.01 * tolerance, 0.01)
         """The decrement over the weight is the square of the step, in spreads of one observation."""
         self.point = objective(theta, problems)
-        self.units = objective.units(self.point, problems)
+        self.units = self.first_units = objective.units(self.point, problems)
         self.step = newton_step(self.point, self.units, self.least)
         self.radius = radius
         self.stretch: Real = 1.0
@@ -105,13 +105,13 @@ class _Batch:
         ran_off = is_certain | ((self.creeping >= 4) & (level | is_last | (self.radius < 1e-6)))
         outcome = np.where(level, FLAT, CLIMBING)
         if anywhere(stuck := stuck & ~level):
-            far = (abs(point.theta - start) / self.units).max(axis=0) > 10
+            far = (abs(point.theta - start) / np.fmax(self.units, self.first_units)).max(axis=0) > 10
             outcome = np.where(stuck, np.where(far, DIVERGED, STALLED), outcome)
         return np.where(at_floor, MAXIMUM, np.where(ran_off, RAN_OFF, outcome))
 
     def keep(self, index: Array) -> None:
         self.point, self.step, self.problems = self.point.take(index), self.step.take(index), self.problems[index]
-        for name in ("least", "final_decrement", "units", "radius", "stretch", "creeping", "refused"):
+        for name in ("least", "final_decrement", "units", "first_units", "radius", "stretch", "creeping", "refused"):
             if np.ndim(value := getattr(self, name)):
                 setattr(self, name, value[..., index])
 
