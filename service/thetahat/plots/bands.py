@@ -39,8 +39,10 @@ def fitted_band(fit: Fit, asked: Asked) -> Band | None:
 
 def delta_band(fit: Fit, curve_of: Callable[[Fit], Pooled], x: Array, asked: Asked) -> Band | None:
     """Wald intervals for the log-odds, for a curve that is no target of a fit: an average, or a truncated one."""
+    if fit.limit or not fit.covariance:
+        return None
     covariance, names = np.array(fit.covariance.matrix, dtype=float), fit.covariance.parameters
-    if fit.limit or not names or not np.isfinite(covariance).all():
+    if not names or not np.isfinite(covariance).all():
         return None
 
     def log_odds(change: Array) -> Array:
