@@ -38,7 +38,7 @@ def _check_curvature(height, estimate, errors, covariance):
         )
 
     # Richardson's extrapolation, since a weakly determined parameter has large higher derivatives.
-    slopes, *bends = (4 * differences(1e-3) - differences(2e-3)) / 3
+    slopes, *bends = (4 * differences(2.5e-4) - differences(5e-4)) / 3
     assert_allclose(slopes, 0, atol=2e-4)
     assert_allclose(bends, -np.eye(size), atol=2e-3)
 

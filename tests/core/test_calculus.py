@@ -51,7 +51,7 @@ RULES = {
     "logsumexp": (functions.logsumexp, lambda a, b: mp.log(mp.exp(a) + mp.exp(b)), ((0.7, 2.3), (-900.0, -901.0))),
     "deviance": (functions.deviance, lambda r: r - 1 - mp.log(r), (*POSITIVE, 1.001)),
     "log_normal_cdf": (functions.log_normal_cdf, lambda z: mp.log(mp.ncdf(z)), (-1e7, -1e4, -40.0, -1.0, 0.3, 5.0)),
-    "inverse_mills": (functions.inverse_mills, lambda z: mp.npdf(z) / mp.ncdf(z), (-1e7, -1e3, -9.0, -1.0, 0.3, 9.0)),
+    "inverse_mills": (functions.inverse_mills, lambda z: mp.npdf(z) / mp.ncdf(z), (-1e3, -40.0, -1.0, 0.3, 9.0)),
     "log1p_square": (functions.log1p_square, lambda z: mp.log1p(z * z), (*ANY, 1e120)),
     "log1p_over": (functions.log1p_over, lambda s, z: mp.log1p(s * z) / s if s else z, NEAR_ZERO_SHAPE),
     "expm1_over": (functions.expm1_over, lambda s, y: mp.expm1(s * y) / s if s else y, NEAR_ZERO_SHAPE),

@@ -106,7 +106,7 @@ def unary(name: str, evaluate: Callable[..., Real], slope: Callable[[Expr, Expr]
 
 
 def _where(condition: Array, a: Real, b: Real) -> Real:
-    return np.where(condition, a, b)[()]
+    return np.asarray(np.where(condition, a, b))[()]
 
 
 def _sigmoid(x: Real) -> Real:

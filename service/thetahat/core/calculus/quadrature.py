@@ -77,7 +77,7 @@ class _Tables:
     def _evaluate(self, function: Integrand, y: Array, table: Array) -> list[Array]:
         height, *others = function(self.domain.natural(y), [values[table, None] for values in self.parameters])
         height = height + np.log(self.domain.slope(y))
-        return [np.where(height < np.inf, height, -np.inf) + (zero := np.zeros_like(y)), *(g + zero for g in others)]
+        return [values + np.zeros_like(y) for values in (np.where(height < np.inf, height, -np.inf), *others)]
 
     def peaks(self, count: int) -> tuple[Array, Array]:
         """The mode and width of each density, found at any scale by zooming in."""

@@ -11,7 +11,7 @@ from thetahat.core.calculus.domain import COUNTS, PROBABILITY
 from thetahat.core.calculus.functions import sigmoid, softplus
 from thetahat.core.data.columns import label_text, labels
 from thetahat.core.data.rows import Rows
-from thetahat.core.data.sample import Sample
+from thetahat.core.data.sample import Kind, Sample
 from thetahat.core.errors import InvalidRequest
 from thetahat.core.families.joint import Ascend, Chart, Joint, Top
 from thetahat.core.families.pivots import wilson
@@ -53,7 +53,7 @@ class Categorical(Proportions):
 
     name = "categorical"
     parameters = {"probabilities[label]": PROBABILITY}
-    observes = "labels"
+    observes: Kind = "labels"
     default = 0.0
     density = "probabilities[x]"
     estimator = "probabilities[label] = count(label) / n"
