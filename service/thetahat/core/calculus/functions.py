@@ -104,15 +104,16 @@ log1p_square = unary("log1p_square", _log1p_square, lambda z, _: 2 * z * (1 / (1
 
 def _mills_series(z: Real, _: Real) -> Real:
     s = 1 / (z * z)
-    return -(1 - s * (2 - s * (10 - 74 * s))) / z
+    return -(1 - s * (2 - s * (10 - s * (74 - s * (706 - 8162 * s))))) / z
 
 
 def _mills_excess_slope(i: int, excess: Real, z: Real, y: Real) -> Real:
     s = 1 / (z * z)
-    return 0 if i else where(z < -100, s * (1 - s * (6 - s * (50 - 518 * s))), 1 - y * excess)
+    series = s * (1 - s * (6 - s * (50 - s * (518 - s * (6354 - 89782 * s)))))
+    return 0 if i else where(z < -35, series, 1 - y * excess)
 
 
-_mills_excess = Op("mills_excess", lambda z, y: piecewise(z < -100, _mills_series, np.add, z, y), _mills_excess_slope)
+_mills_excess = Op("mills_excess", lambda z, y: piecewise(z < -35, _mills_series, np.add, z, y), _mills_excess_slope)
 """z + y, where y is inverse_mills(z). The sum cancels far below 0."""
 inverse_mills = unary(
     "inverse_mills",
