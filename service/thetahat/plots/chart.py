@@ -18,7 +18,8 @@ from thetahat.plots.scales import Scale
 
 Format = Literal["svg", "png"]
 
-FITTED, BAND, DATA, BARS, INK, MUTED, GRID = "#1f5fa8", "#cfe0f3", "#c2571a", "#f1d5c2", "#1c2733", "#5a6775", "#e8ecf0"
+FITTED, BAND, DATA, BARS = "#1f5fa8", "#1f6fc833", "#c2571a", "#f1d5c2"
+INK, MUTED, GRID = "#1c2733", "#5a6775", "#e8ecf0"
 
 _PIXELS_PER_INCH = 96
 _FONT_SIZE = 9

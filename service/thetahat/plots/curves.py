@@ -68,9 +68,10 @@ def _draw(chart: Chart, scene: Scene, view: View, scale: Scale, shown: Callable[
         marks = running[thinned(_MOST_MARKS, scale.forward(running))]
         heights = shown(np.maximum(view.empirical.at(marks), view.floor))
         axes.plot(marks, heights, "|", color=DATA, markersize=7, label="Censored" if chart.width >= 420 else None)
-    # With few failures, the whole range would leave a flat line.
-    reached = max(float(values.max()) for values in drawn)
-    low, high = np.sort(shown(np.array([0, reached if 1e-9 < reached < 0.6 else 1.0])))
+    # With few failures, or only a tail seen, the whole range would leave a flat line.
+    least, most = min(values.min() for values in drawn), max(values.max() for values in drawn)
+    ends = [least if 0.4 < least < 1 - 1e-9 else 0.0, most if 1e-9 < most < 0.6 else 1.0]
+    low, high = np.sort(shown(np.array(ends if ends[0] < ends[1] else [0.0, 1.0])))
     chart.x_axis(scale, chart.label or "Value")
     chart.y_axis(Scale(low, high).widened(0.02), name)
 

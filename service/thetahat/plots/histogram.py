@@ -42,9 +42,13 @@ def _edges(scene: Scene, view: View, scale: Scale) -> Array:
         # Rounded values: bars that held unequal numbers of possible values would look like a comb.
         width = gap * max(round((high - low) / count / gap), 1)
         if width < 2 * (high - low) / count:
-            return np.asarray(low - gap / 2 + width * np.arange((high - low + gap / 2) // width + 2))
+            edges = low - gap / 2 + width * np.arange((high - low + gap / 2) // width + 2)
+            # Past the last row that is still running, nothing is known.
+            return np.unique(edges if steps.cdf[-1] > 1 - 1e-9 else edges.clip(max=high + gap / 2))
     inner = scale.inverse(np.linspace(low, high, count + 1))[1:-1]
-    return np.unique(np.concatenate([[first], inner, [scene.greatest]]))
+    # What lies below a detection limit gets one bar, if the axis starts where the support does.
+    start = scale.low if is_left_open and scale.low == max(scene.support.lower, scene.window[0]) else first
+    return np.unique(np.concatenate([[start, first], inner, [scene.greatest]]))
 
 
 def _bars(chart: Chart, edges: Array, heights: Array, inset: float = 0.0) -> None:

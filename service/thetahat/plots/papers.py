@@ -27,7 +27,7 @@ def _points(view: View, scale: Scale, *, at_tops: bool = False) -> tuple[Array, 
 
 def _dots(chart: Chart, x: Array, y: Array) -> None:
     size = 4.5 if len(x) < 100 else 3
-    chart.axes.plot(x, y, "o", color=DATA, markersize=size, markeredgewidth=0, alpha=0.85, label="Data", zorder=3)
+    chart.axes.plot(x, y, "o", color=DATA, markersize=size, mew=0, alpha=0.85, label="Data", zorder=3, clip_on=False)
 
 
 def draw_qq(chart: Chart, scene: Scene) -> None:

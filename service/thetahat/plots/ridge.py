@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from thetahat.core.data.sample import read_sample
 from thetahat.core.errors import InvalidRequest
 from thetahat.core.families.base import Family
 from thetahat.core.inference.asked import Asked, read_asked
@@ -18,9 +17,10 @@ from thetahat.core.solver.search import search
 from thetahat.core.tasks.fields import Column, ModelSpec
 from thetahat.core.tasks.fit import fit as fit_model
 from thetahat.core.tasks.likelihood import LikelihoodFields, likelihood, profile_curve
-from thetahat.core.tasks.preparing import assumed, prepare
+from thetahat.core.tasks.preparing import assumed
 from thetahat.core.tasks.report import report
-from thetahat.core.tasks.solving import Solved, solve
+from thetahat.core.tasks.solving import Solved
+from thetahat.plots.solving import solved_fit
 
 _LONG_FROM = 20_000
 _SKETCH_ROWS = 2_000
@@ -77,7 +77,6 @@ def fit_and_profile(
         curve = likelihood(model, observations, **shared).curve
         assert curve is not None
         return fit, curve
-    solved = solve(*prepare(family, read_sample(observations, family.observes, fields), fields, asked))
-    fit = report(model, solved.likelihood, solved.only(), asked)
+    solved, fit = solved_fit(model, family, observations, fields)
     name = name or _first_free(fit)
     return fit, _by_sketch(solved, fit, name, asked.confidence) or profile_curve(solved, name, asked.confidence)

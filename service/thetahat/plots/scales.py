@@ -145,7 +145,8 @@ class StretchedScale(Scale):
         last = math.ceil(math.log10(max(self.high - self.centre, self.centre - self.low, self.unit)))
         middle = round(self.centre, -first)
         further = (round(middle + side * 10.0**power, -power) for power in range(first, last + 1) for side in (1, -1))
-        return self._spaced([middle, *further], most)
+        # Counts that start above the middle still need a label at their first.
+        return self._spaced([middle, *further, *[float(math.ceil(self.low))] * self.whole], most)
 
 
 class PaperScale(Scale):

@@ -9,7 +9,9 @@ import numpy as np
 from thetahat.core.arrays import Array
 from thetahat.core.caching import cached_property
 from thetahat.core.calculus.functions import wrap
-from thetahat.core.data.sample import RIGHT, flattened, read_sample
+from thetahat.core.data import sketch
+from thetahat.core.data.rows import Rows, is_constant
+from thetahat.core.data.sample import INTERVAL, LEFT, RIGHT, flattened, read_sample
 from thetahat.core.families.base import Family
 from thetahat.core.inference.asked import read_asked
 from thetahat.core.inference.empirical import Empirical, empirical_cdf
@@ -21,6 +23,10 @@ from thetahat.plots.pooled import EVERYWHERE, Pooled, pooled, settings_of
 from thetahat.plots.scales import LogScale, Scale, briefly, scale_for
 
 _KNOTS = 25
+_MOST_ITERATED = 20_000
+_WINDOW = ("truncated_below", "truncated_above")
+_NONE = np.broadcast_to(0, 1)
+"""Stands for a column that was not given."""
 _LEAST_SEEN = 0.2
 """Where truncation lets less of the fitted distribution be seen, the curve of the whole would be too flat to read."""
 
@@ -123,14 +129,28 @@ class Scene:
             ends = zip(("above", "up to"), self.window, strict=True)
             limits = [f"{side} {briefly(end, self.greatest - self.least)}" for side, end in ends if np.isfinite(end)]
             remarks.append(f"given a value {' and '.join(limits)}")
-        return View(fit, curve, self._empirical(), remarks)
+        return self._view(fit, curve, remarks)
 
-    def _empirical(self) -> Empirical:
-        steps = empirical_cdf(self.rows, self.support)
+    def _view(self, fit: Fit, curve: Pooled, remarks: list[str]) -> View:
+        rows = self.rows
+        if "censoring" not in rows.columns and all(is_constant(rows.columns.get(name, _NONE)) for name in _WINDOW):
+            # One window for all rows changes nothing in the curve given that window.
+            rows = rows if self.window == EVERYWHERE else rows.only(["x"])
+        elif _is_two_sided(rows) and (fewer := sketch.thinned(rows, _MOST_ITERATED)) is not rows:
+            rows, remarks = fewer, [*remarks, f"drawn from {_MOST_ITERATED:,} rows"]
+        steps = empirical_cdf(rows, self.support)
         if len(steps.x) and steps.start[0] == -np.inf and self.least < steps.x[0] and not self.support.discrete:
             # An interval that starts where the support does has been read as open below.
             steps.start[0] = self.least
-        return steps
+        return View(fit, curve, steps, remarks)
+
+
+def _is_two_sided(rows: Rows) -> bool:
+    """Whether the data's own curve has no closed form, as Kaplan and Meier's has, and must be iterated."""
+    codes = rows.columns.get("censoring", _NONE)
+    upward = "truncated_below" in rows.columns or RIGHT in codes
+    downward = "truncated_above" in rows.columns or LEFT in codes
+    return (upward and downward) or INTERVAL in codes
 
 
 def thinned(count: int, *positions: Array) -> Array:

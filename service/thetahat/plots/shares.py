@@ -1,5 +1,6 @@
 """Bars with intervals, for models whose parameters are the probabilities of outcomes that have no order."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -35,7 +36,7 @@ def draw(chart: Chart, model: ModelSpec, observations: Column, fields: Mapping[s
         chart.axes.hlines(at, lower, upper, color=INK, linewidth=1.3, label=label)
         values += upper
     chart.x_axis(Scale(0, max(values) or 1.0).widened(0.04, least=0), "Probability")
-    labels = [fitting(name.partition("[")[2].removesuffix("]") or name, chart.width / 3) for name in names]
+    labels = [fitting(re.sub(r"(?s)^probabilities\[(.+)]$", r"\1", name), chart.width / 3) for name in names]
     chart.y_labels(heights.tolist(), labels, chart.label)
     chart.axes.set_ylim(0.4 - len(names), 0.6)
     chart.axes.yaxis.grid(False)

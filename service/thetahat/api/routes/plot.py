@@ -44,7 +44,7 @@ router = APIRouter(route_class=JobRoute, tags=["Fit"])
 def plot(request: Annotated[PlotRequest, Body(openapi_examples=_EXAMPLES)], accept: Accept = "") -> Response:
     """Fits the model, and draws it against the data as SVG. `Accept: image/png` gives a PNG.
 
-    The data's own curve allows for censoring, truncation and weights.
+    The data's own curve allows for censoring, truncation and weights. A regression is drawn as its quantile residuals.
     """
     # Imported here, so that a service that never plots does not load matplotlib.
     from thetahat import plots
