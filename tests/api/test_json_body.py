@@ -104,3 +104,7 @@ def test_a_syntax_error_in_a_long_list_is_placed_in_the_whole_body():
     with pytest.raises(Refusal) as refusal:
         parse_json(f'{{\n"model": "normal",\n"observations": [{"1.5," * ROWS}?]}}'.encode(), max_values=10**7)
     assert "line 3" in refusal.value.problem.detail
+
+
+def test_a_byte_order_mark_is_passed_over():
+    assert parse_json('{"seed": 1}'.encode("utf-8-sig"), max_values=10) == {"seed": 1}

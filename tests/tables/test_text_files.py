@@ -231,3 +231,9 @@ def test_short_labels_survive_every_encoding(read, label, encoding):
 )
 def test_naming_a_cell_of_data_costs_no_rows(refusal, text, name):
     assert "There is no column" in refusal(text, observations=name).detail
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_quoted_empty_cell_is_a_missing_value_even_alone_on_its_row(read, end):
+    assert read(end.join(["hours", "1.5", '""', "", "  ", "2.5", ""])) == {"observations": [1.5, None, 2.5]}
+    assert read(end.join(["vote", "a", '""', "", "b"]), model="categorical") == {"observations": ["a", None, "b"]}

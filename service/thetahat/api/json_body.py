@@ -4,6 +4,7 @@ A long list of numbers, of booleans or of rows of numbers goes to an array a pie
 the memory of a list, can stop at a limit or a deadline, and lets other threads run between pieces.
 """
 
+import codecs
 import re
 import secrets
 import struct
@@ -32,6 +33,8 @@ _split_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 def parse_json(body: bytes, max_values: int) -> Any:
     """`max_values` bounds the values that become Python objects, which take up to 30 times the room of their text."""
+    # Windows tools put a byte order mark before the JSON that they save.
+    body = body.removeprefix(codecs.BOM_UTF8)
     if len(body) > _PIECE:
         reader = _Reader(max_values, len(body))
         if (members := reader.outer_members(body)) is not None:

@@ -146,6 +146,13 @@ class DelimitedTable(Grid):
         with reading("CSV"):
             return self._parse(forms, {})
 
+    def _blank_rows(self, frame: pl.DataFrame, forms: Mapping[int, Form]) -> pl.Series:
+        blank = super()._blank_rows(frame, forms)
+        if self._width == 1 and blank.any():
+            # pandas writes a lone missing value as "", just so that it is not taken for a blank row.
+            return blank & self._text().select(pl.first().ne_missing("")).collect().to_series()
+        return blank
+
     def _likely_dtype(self, column: int, form: Form, knows_mark: bool) -> pl.DataType:
         cells = {cell.lower() for cell in self.sample(column)}
         if form in ("numbers", "numbers or words"):

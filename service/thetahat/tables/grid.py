@@ -73,20 +73,22 @@ class Grid(Table):
     def read(self, forms: Mapping[int, Form], notation: Notation) -> dict[int, pl.Series]:
         self._require_rows(len(self._layout.body))
         frame = self._collect(forms, notation)
-        blank = frame[EMPTY]
-        # Looking through every column for rows of mere spaces is slow, and needed only if this one has such a cell.
-        probe = min(map(str, forms), key=lambda column: frame.schema[column] == pl.String)
-        if frame.select((is_blank(probe, frame.schema[probe]) & ~pl.col(EMPTY)).any()).item():
-            cells = self._text()
-            spaces = [is_blank(column, dtype) for column, dtype in cells.collect_schema().items()]
-            blank = cells.select(pl.all_horizontal(spaces)).collect().to_series()
-        self._kept = None
+        blank, self._kept = self._blank_rows(frame, forms), None
         if blank.any():
             self._kept = np.flatnonzero(~blank.to_numpy())
             frame = frame.filter(~blank)
         self._require_rows(frame.height)
         self._refuse_summary(frame.height, forms)
         return {column: frame[str(column)] for column in forms}
+
+    def _blank_rows(self, frame: pl.DataFrame, forms: Mapping[int, Form]) -> pl.Series:
+        # Looking through every column for rows of mere spaces is slow, and needed only if this one has such a cell.
+        probe = min(map(str, forms), key=lambda column: frame.schema[column] == pl.String)
+        if frame.select((is_blank(probe, frame.schema[probe]) & ~pl.col(EMPTY)).any()).item():
+            cells = self._text()
+            spaces = [is_blank(column, dtype) for column, dtype in cells.collect_schema().items()]
+            return cells.select(pl.all_horizontal(spaces)).collect().to_series()
+        return frame[EMPTY]
 
     def _require_rows(self, count: int) -> None:
         if not count:
