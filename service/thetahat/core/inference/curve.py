@@ -6,13 +6,14 @@ import numpy as np
 from scipy import special
 
 from thetahat.core.arrays import Array
+from thetahat.core.inference.crossings import crossings
 from thetahat.core.inference.profile import Profiles
 from thetahat.core.inference.targets import Target
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.results.evaluation import LikelihoodCurve
 from thetahat.core.solver.newton import MAXIMUM, RAN_OFF
 
-_POINTS = 61
+_POINTS, _MOST_STEPS = 61, 100
 _OPEN_REACH = 4.0
 """How many first steps to follow a side that never falls far enough."""
 
@@ -45,8 +46,8 @@ class Ridge:
 
     def ends(self, groups: Array, roots: Array) -> Array:
         """The working values at which the signed root of the likelihood ratio is `roots`."""
-        profiles, size = self._profiles(groups, roots), np.maximum(abs(roots), 1e-3)
-        return profiles.ends(self.inside[:, groups], self.top[groups], size, restart=self.on_edge)
+        profiles = self._profiles(groups, roots)
+        return crossings(profiles, self.inside[:, groups], self.top[groups], abs(roots), restart=self.on_edge)
 
     def _aims(self, ends: Array) -> Array:
         """Evenly spaced values where the range is short, and otherwise steps that grow away from the centre."""
@@ -69,12 +70,12 @@ class Ridge:
             profiles = self._profiles(groups, np.ones(len(aims)))
             profiles.aim = aims
             theta, problems = self.inside[:, groups], np.arange(len(aims))
-            climbs, u, _, _ = profiles.follow(theta, problems)
+            climbs, u, _, _ = profiles.follow(theta, problems, _MOST_STEPS)
             # Each climb stops short of its aim, so a second one aims further by as much.
             profiles.aim = aims + np.clip(aims - u, -1, 1)
             theta = np.where(climbs.outcome == MAXIMUM, climbs.point.theta, theta)
             problems = problems[climbs.outcome <= RAN_OFF]
-            climbs, u, height, _ = profiles.follow(theta[:, problems], problems)
+            climbs, u, height, _ = profiles.follow(theta[:, problems], problems, _MOST_STEPS)
             values = self.target.domain.natural(self.centre[0] + self.reach[0] * np.sinh(u))
             sound = (climbs.outcome <= RAN_OFF) & np.isfinite(values + height)
             height += maximum - self.top[0]

@@ -13,6 +13,7 @@ from thetahat.core.calculus.graph import Expr
 from thetahat.core.families.base import Bound
 from thetahat.core.inference.asked import Asked
 from thetahat.core.inference.bootstrap import bootstrap
+from thetahat.core.inference.crossings import crossings
 from thetahat.core.inference.policy import critical_values, wald_suffices
 from thetahat.core.inference.profile import Profiles
 from thetahat.core.inference.targets import Target, targets_of
@@ -181,8 +182,8 @@ class _Inference:
             profiles = Profiles(
                 likelihood, targets, i, branch.groups[j], centre[i, j], np.copysign(reach[i, j], signed)
             )
-            working = profiles.ends(
-                branch.inside[:, j], branch.top.point.value[j], np.maximum(abs(signed), 1e-3), restart=self.on_edge
+            working = crossings(
+                profiles, branch.inside[:, j], branch.top.point.value[j], abs(signed), restart=self.on_edge
             )
             for index in np.unique(i).tolist():
                 own = i == index

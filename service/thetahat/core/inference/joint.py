@@ -10,8 +10,8 @@ from scipy import special
 
 from thetahat.core.arrays import Array, Real, anywhere, stack
 from thetahat.core.budget import check_size, check_time
-from thetahat.core.calculus.domain import REAL, Domain
 from thetahat.core.calculus.derivatives import derivative
+from thetahat.core.calculus.domain import REAL, Domain
 from thetahat.core.calculus.graph import Expr, as_expr, substitute, symbol
 from thetahat.core.calculus.program import Program
 from thetahat.core.data.observed import Observed

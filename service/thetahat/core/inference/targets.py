@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from thetahat.core.arrays import Array, Real, stack
+from thetahat.core.calculus.derivatives import derivative, jet
 from thetahat.core.calculus.domain import PROPORTION, REAL, Domain
 from thetahat.core.calculus.functions import exp, floor, where, wrap
-from thetahat.core.calculus.derivatives import derivative, jet
 from thetahat.core.calculus.graph import Expr, as_expr, is_a, substitute, symbol
 from thetahat.core.calculus.program import Program
 from thetahat.core.data.rows import Rows
@@ -47,13 +48,22 @@ class Target:
     is_fixed: bool = False
     is_confounded: bool = False
 
-    def evaluate(self, likelihood: Likelihood, theta: Array, groups: Array, order: int) -> list[Real]:
-        """The value and the working value; from order 1 the latter's gradient, and from order 2 its Hessian."""
+    @property
+    def argument(self) -> Real:
+        return np.float64(0 if isinstance(self.key, str) else self.key)
+
+    def evaluate(
+        self, likelihood: Likelihood, theta: Array, groups: Array, order: int, argument: Real = None
+    ) -> list[Real]:
+        """The value and the working value; from order 1 the latter's gradient, and from order 2 its Hessian.
+
+        With an `argument` for each problem, it stands in for the targets that are `alike`.
+        """
         model, count = likelihood.model, len(groups)
         width, size = model.coefficients, len(self.forms) + len(model.layout.variables)
         program = _program(self.value, self.working, model.layout, tuple(name for name, _ in self.forms), order)
         forms = [row @ (theta[:width, 0] if count == 1 else theta[:width]) for _, row in self.forms]
-        argument = np.float64(0 if isinstance(self.key, str) else self.key)
+        argument = self.argument if argument is None else argument
         value, working, *slopes = program(
             [argument, np.float64(self.trials), *forms, *likelihood.inputs(theta[width:], groups)]
         )
@@ -68,6 +78,12 @@ class Target:
         if order == 2:
             hessian = np.einsum("ai,ajp->ijp", chain, np.einsum("abp,bj->ajp", hessian, chain))
         return [value, working, chain.T @ gradient, hessian]
+
+
+def alike(targets: list[Target]) -> list[slice]:
+    """The runs of targets that differ only in their argument, such as the quantiles of one distribution."""
+    cuts = [i for i, (a, b) in enumerate(pairwise(targets), 1) if a.working is not b.working or a.forms is not b.forms]
+    return [slice(*ends) for ends in pairwise([0, *cuts, len(targets)])]
 
 
 @lru_cache(maxsize=2048)
