@@ -22,12 +22,14 @@ def requests(generator):
     early, late = lives * generator.uniform(0.5, 1, ROWS), lives * generator.uniform(1, 1.5, ROWS)
     entries = np.minimum(entries / 10, censored["observations"] / 2)
     mixed = generator.normal(5 * (generator.random(ROWS) < 0.3))
+    loads = generator.random(ROWS)
     return {
         "Weibull": {"model": "weibull", "observations": lives},
         "Weibull, weighted": {"model": "weibull", "observations": lives, "weights": generator.uniform(1, 3, ROWS)},
         "Weibull, censored": {"model": "weibull", **censored},
         "Weibull, censored, late entry": {"model": "weibull", **censored, "truncated_below": entries},
         "Weibull, an interval for each row": {"model": "weibull", "observations": early, "interval_upper": late},
+        "Weibull regression": {"model": "weibull", "observations": lives / (1 + loads), "covariates": {"load": loads}},
         "Student t": {"model": "student_t", "observations": generator.standard_t(4, ROWS)},
         "negative binomial": {"model": "negative_binomial", "observations": generator.negative_binomial(3, 0.1, ROWS)},
         "2 normals mixed": {"model": {"mixture": "normal", "components": 2}, "observations": mixed},

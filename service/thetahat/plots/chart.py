@@ -88,11 +88,14 @@ class Chart:
         self.axes.set_xlim(scale.low, scale.high)
         pixels = self.width - 90
         span = float(scale.forward(scale.high) - scale.forward(scale.low))
-        for most in range(10, 1, -1):
-            ticks, labels = scale.ticks(most)
+        ticks, labels = scale.ticks(10)
+        for most in range(9, 0, -1):
             gap = np.diff(scale.forward(np.array(ticks))).min(initial=span) / span * pixels
             if gap >= CHARACTER * (2 + max([3, *map(len, labels)])):
                 break
+            # One label alone would not show the scale, so the outer two are the least.
+            fewer = scale.ticks(most)
+            ticks, labels = fewer if len(fewer[0]) > 1 else ([ticks[0], ticks[-1]], [labels[0], labels[-1]])
         self.axes.set_xticks(ticks, labels)
         self.axes.xaxis.set_minor_locator(NullLocator())
         self.axes.set_xlabel(fitting(name, pixels - CHARACTER * len(scale.note)) + scale.note, labelpad=6, **_TEXT)

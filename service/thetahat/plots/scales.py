@@ -146,7 +146,8 @@ class StretchedScale(Scale):
         middle = round(self.centre, -first)
         further = (round(middle + side * 10.0**power, -power) for power in range(first, last + 1) for side in (1, -1))
         # Counts that start above the middle still need a label at their first.
-        return self._spaced([middle, *further, *[float(math.ceil(self.low))] * self.whole], most)
+        values = self._spaced([middle, *further, *[float(math.ceil(self.low))] * self.whole], most)
+        return values if len(values) > 2 else self._spaced([*values, *super()._round_values(2 * most)], most)
 
 
 class PaperScale(Scale):
