@@ -5,7 +5,7 @@ Measuring both sides from a typical x does not: log(x / typical) + log(typical /
 """
 
 from thetahat.core.calculus.functions import deviance, log
-from thetahat.core.calculus.graph import DIVIDE, LOG, MULTIPLY, ONE, Expr, as_expr, rewrite, substitute
+from thetahat.core.calculus.graph import ADD, DIVIDE, LOG, MULTIPLY, ONE, SUBTRACT, Expr, as_expr, rewrite, substitute
 
 
 def anchored(
@@ -13,6 +13,7 @@ def anchored(
 ) -> Expr:
     """`expr`, with its logs measured from x = `typical`; and its `deviances`, which must then be least near there."""
     splittable, one_signed = (LOG, deviance) if deviances else (LOG,), (x, 1 / x, 1 - x)
+    logs: set[Expr] = set()
 
     def separate(node: Expr) -> tuple[Expr, Expr] | None:
         """`node` as (a function of x) * (a value per problem), if it has that form."""
@@ -25,13 +26,19 @@ def anchored(
         return None
 
     def rule(node: Expr) -> Expr:
+        if node.op is SUBTRACT and node.args[0] in logs and not node.args[1].symbols & by_row:
+            # log(x) - log(scale): the two large parts cancel once for each problem, and not in every row.
+            small, large = node.args[0].args
+            return small + (large - node.args[1])
         if node.op not in splittable or not (parts := separate(node.args[0])) or parts[0] not in one_signed:
             return node
         data, rest = parts
         anchor = substitute(data, {x: typical})
         near_one, remainder = data * (1 / anchor), anchor * rest
         if node.op is LOG:
-            return as_expr(LOG(near_one) + log(remainder))
+            if (split := as_expr(LOG(near_one) + log(remainder))).op is ADD:
+                logs.add(split)
+            return split
         return as_expr((near_one - 1) - LOG(near_one) + deviance(remainder) + (near_one - 1) * (remainder - 1))
 
     return rewrite(expr, rule)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from thetahat.core.arrays import Array, Real
+from thetahat.core.arrays import Array, Real, stack
 from thetahat.core.calculus.blocks import BLOCK_ROWS
 from thetahat.core.calculus.graph import CONSTANT, Expr, in_order
 
@@ -21,6 +21,8 @@ _UFUNCS: dict[Any, np.ufunc] = {
     abs: np.absolute,
 } | {function: function for function in (np.exp, np.log, np.log1p, np.sqrt, np.sin, np.cos)}
 _WORTH_SCRATCH = 1_500
+_WORTH_ARRAYS = 4
+"""Up to this many problems, numpy is faster on each one's scalars than on arrays of them all."""
 
 
 class _Scratch(threading.local):
@@ -88,6 +90,15 @@ class Program:
             else:
                 slots[target] = function(*[slots[source] for source in first])
         return [slots[index] for index in self._outputs]
+
+    def as_table(self, inputs: list[Real], count: int) -> Array:
+        """A row for each output, from inputs that are scalars or have an entry for each of `count` problems."""
+        if count == 1:
+            return np.array(self(inputs))[:, None]
+        if count > _WORTH_ARRAYS:
+            return stack(self(inputs), count)
+        columns = [value if isinstance(value, np.ndarray) else [value] * count for value in inputs]
+        return np.array([self(list(own)) for own in zip(*columns, strict=True)]).T
 
     def over_rows(self, inputs: list[Real], size: int) -> list[Real]:
         """For a program whose arithmetic is all on arrays of `size`. Its outputs last until the next such call."""

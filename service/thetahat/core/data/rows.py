@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -99,14 +99,20 @@ class Rows:
     def mean(self) -> Real:
         return self.average(self.x)
 
+    def _blocks(self) -> Iterator[Array]:
+        """x in pieces, so that what is computed from one stays in cache."""
+        return (self.x[start : start + BLOCK_ROWS] for start in range(0, self.size, BLOCK_ROWS))
+
     def mean_square(self, about: Real) -> Real:
         if self.groups > 1 or self.weights is not None:
             return self.average(np.square(self.x - self.spread(about)))
-        squares = 0.0
-        for start in range(0, self.size, BLOCK_ROWS):
-            deviations = self.x[start : start + BLOCK_ROWS] - about
-            squares += deviations.dot(deviations)
-        return squares / self.total
+        return sum(deviations.dot(deviations) for deviations in (x - about for x in self._blocks())) / self.total
+
+    @cached_property
+    def mean_log(self) -> Real:
+        if self.groups > 1 or self.weights is not None:
+            return self.logs.mean
+        return sum(np.log(x).sum() for x in self._blocks()) / self.total
 
     @cached_property
     def variance(self) -> Real:

@@ -24,7 +24,9 @@ def registry() -> dict[str, Listed]:
 def named(name: Any, *place: str | int) -> Listed:
     if isinstance(name, str) and (family := registry().get(name)):
         return family
-    raise UnknownModel(f"There is no model {quoted(name)}. {suggestion(name, registry())}", *(place or ["model"]))
+    meant = next((family.name for family in registry().values() if str(name).lower() in family.also_called), None)
+    hint = suggestion(meant, [meant]) if meant else suggestion(name, registry())
+    raise UnknownModel(f"There is no model {quoted(name)}. {hint}", *(place or ["model"]))
 
 
 def observation_kind(model: Any) -> Kind:

@@ -45,6 +45,8 @@ class Listed:
     """An entry in the catalogue. The first line of its docstring describes it to users."""
 
     name: str
+    also_called: Sequence[str] = ()
+    """Names that people try for it. They are answered with a suggestion."""
     parameters: Mapping[str, Domain]
     support: Support = ANY_NUMBER
     observes: Kind = "numbers"
@@ -120,7 +122,12 @@ class Family(Listed):
     def moments(self, *args: Any, **kwargs: Any) -> tuple[Real, Real]:
         """The mean and the variance: inf where one is infinite, NaN where it is undefined. Numbers only."""
         centre, last = self.quantile(np.float64(0.5), *args), self.last(*args)
-        _, shift, square = self.integrals.expectations(lambda x: [x - centre, (x - centre) ** 2], last, *args)
+
+        def powers(x: Array) -> list[Array]:
+            deviation = np.clip(x - centre, -1e150, 1e150)
+            return [deviation, deviation * deviation]
+
+        _, shift, square = self.integrals.expectations(powers, last, *args)
         return centre + shift, square - shift**2
 
     def draw(self, *args: Any, **kwargs: Any) -> Array:

@@ -24,6 +24,7 @@ class Bernoulli(Family):
     """Coin flips, conversions and other yes-or-no outcomes."""
 
     name = "bernoulli"
+    also_called = ("coin", "proportion")
     parameters = {"p": PROBABILITY}
     support = Support(0.0, 1.0, edges=(0.0, 1.0), discrete=True)
     observes = "tosses"

@@ -52,6 +52,7 @@ class Categorical(Proportions):
     """One of several labels: votes, dice, classes."""
 
     name = "categorical"
+    also_called = ("multinomial",)
     parameters = {"probabilities[label]": PROBABILITY}
     observes: Kind = "labels"
     default = 0.0

@@ -21,6 +21,7 @@ class Exponential(BySurvival):
     """Waiting times and lifetimes with a constant hazard."""
 
     name = "exponential"
+    also_called = ("exp",)
     parameters = {"rate": RATE}
     support = FROM_ZERO
     regress = "rate"

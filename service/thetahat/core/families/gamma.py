@@ -60,5 +60,11 @@ class Gamma(Family):
         shape = known.get("shape", (data.mean / data.sd) ** 2)
         return [(shape, data.mean / shape)]
 
+    def sufficient(self, data: Rows) -> Array | None:
+        """Two values with the data's arithmetic and geometric means, unless those are too close to tell apart."""
+        gap = np.log(data.mean) - data.mean_log
+        larger = 1 + np.sqrt(-np.expm1(-2 * gap))
+        return data.mean * np.array([np.exp(-2 * gap) / larger, larger]) if 1e-4 < gap < 100 else None
+
 
 gamma_quantile = Op("gamma quantile", special.gammaincinv)

@@ -21,6 +21,7 @@ class GeneralizedPareto(BySurvival):
     """Values over a high threshold, `location`, which is 0 unless `fixed` sets it."""
 
     name = "generalized_pareto"
+    also_called = ("gpd", "genpareto")
     parameters = {"scale": SCALE, "shape": SHAPE, "location": REAL}
     defaults = {"location": 0.0}
     lower_end = "location"

@@ -29,6 +29,7 @@ class GeneralizedExtremeValue(Family):
     """Block maxima, such as a year's highest flood. A shape above 0 gives a heavy tail."""
 
     name = "gev"
+    also_called = ("genextreme", "frechet")
     parameters = {"location": LOCATION, "scale": SCALE, "shape": SHAPE}
     regress = "location"
     examples = ((30, 8, 0.15), (-200, 0.1, -0.3), (5, 1, 0.9))

@@ -33,6 +33,7 @@ class InverseGaussian(Family):
     """The time that a drifting random walk takes to reach a level."""
 
     name = "inverse_gaussian"
+    also_called = ("wald",)
     parameters = {"mean": SCALE, "shape": SCALE}
     support = ABOVE_ZERO
     regress = "mean"

@@ -11,6 +11,7 @@ class LogLogistic(LogLocationScale):
     """Lifetimes and doses whose hazard rises and then falls; `scale` is the median."""
 
     name = "loglogistic"
+    also_called = ("fisk",)
     standard = StandardLogistic()
     density = "(shape / x) u / (1 + u)^2, u = (x / scale)^shape"
     scipy, r = "fisk(c=shape, scale=scale)", "actuar::dllogis(x, shape, scale = scale)"

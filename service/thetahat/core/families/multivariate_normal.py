@@ -58,6 +58,7 @@ class MultivariateNormal(Joint):
     """Several measurements of each thing, which vary together."""
 
     name = "multivariate_normal"
+    also_called = ("mvn",)
     parameters = {"mean[i]": REAL, "covariance[i,j]": REAL}
     observes = "vectors"
     most_keys = 1_000

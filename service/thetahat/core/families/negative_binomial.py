@@ -37,6 +37,7 @@ class NegativeBinomial(Family):
     """Counts that vary more than a Poisson's: the variance is mean + mean^2 / size."""
 
     name = "negative_binomial"
+    also_called = ("nb", "nbinom", "negbin")
     parameters = {"mean": POSITIVE, "size": POSITIVE}
     support = COUNTS
     regress, exposed = "mean", ("mean",)

@@ -34,6 +34,7 @@ class Normal(LocationScale):
     """Measurements and errors that are sums of many small effects."""
 
     name = "normal"
+    also_called = ("gaussian", "gauss")
     parameters = {"mean": Domain(unit="sd"), "sd": SCALE}
     standard = StandardNormal()
     regress = "mean"

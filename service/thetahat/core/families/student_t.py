@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from thetahat.core.arrays import Array, Real
+from thetahat.core.arrays import Array, Real, anywhere
 from thetahat.core.calculus.differenced import differenced
 from thetahat.core.calculus.domain import LOCATION, POSITIVE, SCALE
 from thetahat.core.calculus.functions import exp, log
@@ -40,6 +40,7 @@ class StudentT(Family):
     """Returns and errors with outliers: a bell curve whose tails grow heavier as `df` falls."""
 
     name = "student_t"
+    also_called = ("t", "student")
     parameters = {"df": POSITIVE, "location": LOCATION, "scale": SCALE}
     regress = "location"
     examples = ((4, 10, 2), (0.8, -3e5, 0.01))
@@ -76,9 +77,11 @@ class StudentT(Family):
         return np.asarray(location + scale * generator.standard_t(df, size))
 
     def starts(self, data: Rows, known: Known) -> Sequence[Values]:
-        usual = [(4, data.median, 1.3 * data.half_spread), (0.7, *_tightest_quarter(data))]
+        cluster, width = _tightest_quarter(data)
+        usual = [(4, data.median, 1.3 * data.half_spread), (0.7, cluster, width)]
         if np.min(data.total) > 200 and "scale" not in known:
-            return usual
+            # A second maximum needs a cluster. In a bell curve, that quarter is over 0.4 of the middle half.
+            return usual if anywhere(width < 0.35 * data.half_spread) else usual[:1]
         shares = np.linspace(0.025, 0.975, 20) if "scale" in known else (0.25, 0.5, 0.75)
         return [*usual, *((0.7, data.quantile(share), 0.3 * data.half_spread) for share in shares)]
 

@@ -10,6 +10,7 @@ class ZeroInflatedNegativeBinomial(ZeroInflated):
     """Negative binomial counts, and a share of rows that can only be 0."""
 
     name = "zero_inflated_negative_binomial"
+    also_called = ("zinb",)
     parameters = {"mean": POSITIVE, "size": POSITIVE, "zero_probability": EXTRA_ZEROS}
     counts = NegativeBinomial()
     regress, exposed = "mean", ("mean",)

@@ -9,6 +9,7 @@ class ZeroInflatedPoisson(ZeroInflated):
     """Poisson counts, and a share of rows that can only be 0."""
 
     name = "zero_inflated_poisson"
+    also_called = ("zip",)
     parameters = {"rate": POSITIVE, "zero_probability": EXTRA_ZEROS}
     counts = Poisson()
     regress, exposed = "rate", ("rate",)

@@ -34,6 +34,7 @@ class Zipf(BySurvival):
     """Word counts, links and other whole numbers from 1 that follow a power law."""
 
     name = "zipf"
+    also_called = ("zeta",)
     parameters = {"exponent": Domain(1.0)}
     support = COUNTS_FROM_ONE
     examples = ((2.2,), (1.4,))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from thetahat.core.arrays import Array, Real, stack
+from thetahat.core.arrays import Array, Real
 from thetahat.core.budget import check_time
 from thetahat.core.calculus.blocks import Block, plan
 from thetahat.core.data.observed import Term
@@ -100,8 +100,7 @@ class TermSum:
     def add(self, inputs: list[Real], groups: Array, into: Point, places: slice | Array) -> None:
         """Add this term at `inputs`, the variables and constants. `places` are the rows of the table for its sums."""
         moving = self._moving(inputs, groups, into)
-        sums = self.summand.staged.combine([*inputs, *of_groups(self._settled, groups), *moving])
-        table = np.array(sums)[:, None] if len(groups) == 1 else stack(sums, len(groups))
+        table = self.summand.staged.combine.as_table([*inputs, *of_groups(self._settled, groups), *moving], len(groups))
         if self._empty is not None:
             table[:, self._empty[groups]] = 0
         if self._sign < 0:

@@ -23,19 +23,23 @@ def _on_edge(likelihood: Likelihood, edge: Edge, groups: Array) -> Solution:
     return lifted(likelihood, edge, on_edge, search(on_edge, groups))
 
 
+def _reduced(likelihood: Likelihood) -> Likelihood:
+    """The same likelihood from a few rows, where long data have sufficient statistics."""
+    model, observed = likelihood.model, likelihood.observed
+    if observed.size <= _MANY_ROWS or observed.groups > 1 or not observed.complete or model.regress:
+        return likelihood
+    if (few := model.family.sufficient(observed.exact)) is None:
+        return likelihood
+    weights = np.full(len(few), observed.rows.total / len(few))
+    return Likelihood(model, Observed(Rows({"x": few}, weights, np.array([0, len(few)])), observed.support))
+
+
 def _by_closed_form(likelihood: Likelihood, groups: Array) -> Solution | None:
     model, observed = likelihood.model, likelihood.observed
     if not observed.complete or model.regress:
         return None
     if (formula := model.family.closed_form(observed.exact, model.fixed)) is None:
         return None
-    if (
-        observed.size > _MANY_ROWS
-        and observed.groups == 1
-        and (few := model.family.sufficient(observed.exact)) is not None
-    ):
-        weights = np.full(len(few), observed.rows.total / len(few))
-        likelihood = Likelihood(model, Observed(Rows({"x": few}, weights, np.array([0, len(few)])), observed.support))
     formula = tuple(model.fixed.get(name, value) for name, value in zip(model.family.parameters, formula, strict=True))
     values = stack(formula, observed.groups)
     values = values if observed.groups == 1 else values[:, groups]
@@ -74,6 +78,7 @@ def _by_closed_form(likelihood: Likelihood, groups: Array) -> Solution | None:
 
 def search(likelihood: Likelihood, groups: Array, starts: Starts | None = None) -> Solution:
     """The maximum for each of `groups`. With `starts`, those are the only ones."""
+    likelihood = _reduced(likelihood)
     if solution := _by_closed_form(likelihood, groups):
         return solution
     count = likelihood.observed.groups
@@ -82,7 +87,7 @@ def search(likelihood: Likelihood, groups: Array, starts: Starts | None = None) 
     if not likelihood.model.size:
         starts = np.empty((0, len(groups))), groups
     # Where a pass is dear, the last step may be longer: its error is its square, and the curvature's is its size.
-    tolerance = 2e-5 if likelihood.observed.size > _MANY_ROWS else 1e-6
+    tolerance = 5e-5 if likelihood.observed.size > _MANY_ROWS else 1e-6
     climbs = climb_model(likelihood, starts or warm_starts(likelihood, groups), heights, tolerance=tolerance)
     if not edges and len(climbs.problems) == len(groups) and everywhere(climbs.outcome == MAXIMUM):
         return Solution([Branch(likelihood, climbs, climbs.point.theta)])

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from thetahat.core.arrays import Array
+from thetahat.core.arrays import Array, Real, vecdot
 from thetahat.core.likelihood.likelihood import Likelihood
+from thetahat.core.likelihood.point import Point
 from thetahat.core.solver.climbing import climb_model
-from thetahat.core.solver.newton import DEGENERATE, FLAT, IMPOSSIBLE, Climbs
+from thetahat.core.solver.newton import DEGENERATE, FLAT, IMPOSSIBLE, MAXIMUM, Climbs, climb
 from thetahat.core.solver.starts import Starts, first_starts
 from thetahat.core.solver.verdict import best_of_each
 
@@ -33,6 +34,36 @@ def _promising(climbs: Climbs, sketch: Likelihood, margin: float) -> Starts:
     return theta, climbs.problems[np.append(tops, again)]
 
 
+class _Corrected:
+    """A sketch, plus the quadratic that makes it agree with all the data at each of `starts`."""
+
+    def __init__(self, sketch: Likelihood, whole: Likelihood, starts: Starts) -> None:
+        self._sketch, (self._origin, self._groups) = sketch, starts
+        self._gap = Point(whole(*starts).table - sketch(*starts).table, len(self._origin))
+
+    def __call__(self, theta: Array, problems: Array) -> Point:
+        point, gap = self._sketch(theta, self._groups[problems]), self._gap.take(problems)
+        move = theta - self._origin[:, problems]
+        slope = gap.gradient + vecdot(gap.hessian, move[:, None], axis=0)
+        point.value += gap.value + vecdot(move, gap.gradient + slope, axis=0) / 2
+        point.gradient += slope
+        point.hessian += gap.hessian
+        return point
+
+    def units(self, point: Point, problems: Array) -> Real:
+        return self._sketch.units(point, self._groups[problems])
+
+    def weight(self, problems: Array) -> Real:
+        return self._sketch.weight(self._groups[problems])
+
+
+def _refined(starts: Starts, sketch: Likelihood, whole: Likelihood) -> Starts:
+    """One pass over all the data does the work of two Newton steps, since the sketch knows the higher derivatives."""
+    theta, groups = starts
+    climbs = climb(_Corrected(sketch, whole, starts), theta, np.arange(len(groups)), tolerance=1e-3, most_steps=4)
+    return np.where(climbs.outcome == MAXIMUM, climbs.point.theta, theta), groups
+
+
 def warm_starts(likelihood: Likelihood, groups: Array) -> Starts:
     model, observed = likelihood.model, likelihood.observed
     rows, work = observed.size / observed.groups, likelihood.cost / max(observed.size, 1)
@@ -48,8 +79,10 @@ def warm_starts(likelihood: Likelihood, groups: Array) -> Starts:
         margin = 2 + 1e-4 * weight if thorough else weight / np.sqrt(least)
         starts = _promising(climb_model(sketch, starts, [], tolerance=1e-3, outpaced_by=10 * margin), sketch, margin)
     if rows > 200 * least and work:
-        size = 2_000 if thorough else int(min(rows / 16, 50_000))
+        size = 2_000 if thorough else int(min(rows / 16, 16_000 + 2_000 * model.coefficients))
         sketch = Likelihood(model, observed.sketch(size, thorough=thorough))
         margin = 2 + 1e-6 * weight if thorough else weight / np.sqrt(size)
         starts = _promising(climb_model(sketch, starts, [], tolerance=1e-3), sketch, margin)
+        if not thorough and not likelihood.kinked:
+            starts = _refined(starts, sketch, likelihood)
     return starts
