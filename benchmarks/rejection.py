@@ -1,6 +1,6 @@
 """How often the bootstrap p-values of `compare` reject a true model at the 5% level. The promise is 3-7%.
 
-python benchmarks/rejection.py [samples]
+python -m benchmarks.rejection [samples]
 """
 
 import sys
@@ -44,6 +44,18 @@ def inspected(generator):
     return np.maximum(low, 0), {"interval_upper": low + 60}
 
 
+def inspected_once(generator):
+    x, age = weibull(generator), generator.uniform(10, 200, N)
+    return age, {"left_censored": x <= age, "right_censored": x > age}
+
+
+def visited(generator):
+    x, visits = weibull(generator), np.cumsum(generator.integers(20, 80, (N, 4)), axis=1)
+    low = np.max(visits * (visits < x[:, None]), axis=1)
+    high = np.min(np.where(visits >= x[:, None], visits, np.inf), axis=1)
+    return low, {"interval_upper": np.where(high < np.inf, high, np.nan), "right_censored": high == np.inf}
+
+
 def exposed(generator):
     exposure = generator.uniform(0.5, 2, N)
     return generator.poisson(3 * exposure), {"exposure": exposure}
@@ -62,6 +74,8 @@ CASES = [
     ("lognormal", "two detection limits", below_two_limits),
     ("weibull", "binned", binned),
     ("weibull", "inspected at intervals", inspected),
+    ("weibull", "inspected once", inspected_once),
+    ("weibull", "four irregular visits", visited),
     ("weibull", "regression", regressed),
     ("poisson", "exposure", exposed),
     ("negative_binomial", "complete", lambda generator: (generator.negative_binomial(2, 0.3, N), {})),

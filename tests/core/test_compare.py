@@ -152,6 +152,20 @@ def test_replicas_keep_random_censoring_and_bins():
     assert not (found["censoring"] == EXACT).any()
 
 
+def test_replicas_keep_uneven_bins_and_the_empty_ones_between():
+    found = replicated([10, 20, 80, 160], interval_upper=[20, 40, 160, 320], weights=[9, 20, 25, 6])
+    inner = found["censoring"] == INTERVAL
+    bins = set(zip(found["x"][inner], found["interval_upper"][inner], strict=True))
+    assert bins == {(10, 20), (20, 40), (40, 80), (80, 160), (160, 320)}
+
+
+def test_each_row_of_a_replica_keeps_its_one_inspection():
+    x, age = lifetimes(200), np.linspace(20, 200, 200)
+    found = replicated(age, left_censored=x <= age, right_censored=x > age)
+    assert np.mean(found["x"].reshape(-1, 200) == age) > 0.95
+    assert np.mean(found["censoring"] == LEFT) == pytest.approx(np.mean(x <= age), abs=0.03)
+
+
 def test_whole_numbers_are_counts_unless_models_say_otherwise():
     x = np.random.default_rng(3).poisson(4, 200)
     found = thetahat.compare(x)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from thetahat.core.arrays import Array, Real, anywhere, consecutive
+from thetahat.core.arrays import Array, Real, anywhere
 from thetahat.core.budget import check_time
 from thetahat.core.data.observed import censoring_range
 from thetahat.core.data.rows import Rows
@@ -14,7 +14,6 @@ from thetahat.core.inference.fitted import fitted
 from thetahat.core.solver.solution import Branch
 
 _ROWS_AT_ONCE = 200_000
-_MOST_PAIRS = 2_000_000
 
 
 class _Limits:
@@ -34,38 +33,63 @@ class _Limits:
         return np.where(self._is_shown[rows], self._last[rows], drawn)
 
 
-class _Ranges:
-    """Reports a value as one of the data's ranges that hold it; if none does, as the gap between them.
+class _Onward:
+    """The inspections that follow one at the end of a range. Each next one closes the range that opens nearest."""
 
-    A range was seen in proportion to its mass and to how often it is on offer, so `odds` is its weight over its mass.
+    def __init__(self, low: Array, high: Array) -> None:
+        self._ends = ends = np.unique(np.concatenate([low, high, [np.inf]]))
+        order = np.argsort(low, kind="stable")
+        low, high = (
+            np.concatenate([[-np.inf], low[order], [np.inf]]),
+            np.concatenate([[-np.inf], high[order], [np.inf]]),
+        )
+        later = np.maximum(np.searchsorted(low, ends), 1)
+        earlier = later - 1
+        is_nearer = (high[earlier] > ends) & (ends - low[earlier] < low[later] - ends)
+        # A stretch that no range covers, such as an empty bin, is a range of its own.
+        is_bare = (np.maximum.accumulate(high)[earlier] <= ends) & (low[later] > ends)
+        following = np.select([is_bare, is_nearer], [low[later], high[earlier]], high[later])
+        # 1, 2, 4, ... inspections on, so that a long way takes few steps.
+        self._leaps = [np.searchsorted(ends, following)]
+        while anywhere((leap := self._leaps[-1]) < len(ends) - 1):
+            self._leaps.append(leap[leap])
+
+    def around(self, start: Array, x: Array) -> tuple[Array, Array]:
+        """From inspections at `start`, the last one below x and the next."""
+        at = np.searchsorted(self._ends, start)
+        for leap in reversed(self._leaps):
+            at = np.where(self._ends[leap[at]] < x, leap[at], at)
+        return self._ends[at], self._ends[self._leaps[0][at]]
+
+
+class _Schedules:
+    """Each row's range, continued both ways as the other rows' ranges suggest. Common bins continue as those bins.
+
+    A schedule must not depend on the value that it is to hold, or the replicas would fit worse than true samples do.
     """
 
-    def __init__(self, low: Array, high: Array, odds: Array) -> None:
-        ranges, index = np.unique([low, high], axis=1, return_inverse=True)
-        odds = np.bincount(index.ravel(), odds)
-        while True:
-            self._ends = np.unique(np.append(ranges, [-np.inf, np.inf]))
-            first, stop = np.searchsorted(self._ends, ranges)
-            if (stop - first).sum() <= _MOST_PAIRS:
-                break
-            ranges, odds = ranges[:, ::2], odds[::2]
-        gaps, offers = consecutive(first, stop - first), np.arange(len(odds)).repeat(stop - first)
-        totals = np.bincount(gaps, odds[offers], len(self._ends) - 1)
-        bare = np.flatnonzero(totals == 0)
-        order = np.argsort(np.append(gaps, bare), kind="stable")
-        self._ranges = np.hstack([ranges[:, offers], [self._ends[bare], self._ends[bare + 1]]])[:, order]
-        # The shares of each gap add up to 1, so gap g owns the stretch from g to g + 1.
-        self._cumulative = np.cumsum(np.append(odds[offers] / totals[gaps], np.ones(len(bare)))[order])
+    def __init__(
+        self, low: Array, high: Array, is_range: Array, weights: Array, generator: np.random.Generator
+    ) -> None:
+        # In a weighted random order, which settles ties. A row with no range of its own borrows one.
+        ranges = np.flatnonzero(is_range)
+        ranges = ranges[np.argsort(generator.exponential(size=len(ranges)) / weights[ranges])]
+        borrowed = generator.choice(ranges, len(low), p=weights[ranges] / weights[ranges].sum())
+        self._own = np.array([low, high])[:, np.where(is_range, np.arange(len(low)), borrowed)]
+        self._up, self._down = _Onward(low[ranges], high[ranges]), _Onward(-high[ranges], -low[ranges])
 
-    def draw(self, generator: np.random.Generator, x: Array) -> Array:
-        gap = np.searchsorted(self._ends, x) - 1
-        return self._ranges[:, np.searchsorted(self._cumulative, gap + generator.uniform(1e-6, 1 - 1e-6, len(x)))]
+    def around(self, x: Array, rows: Array) -> tuple[Array, Array]:
+        low, high = self._own[:, rows]
+        above, below = x > high, x <= low
+        low[above], high[above] = self._up.around(high[above], x[above])
+        high[below], low[below] = np.negative(self._down.around(-low[below], -just_below(x[below])))
+        return low, high
 
 
 class _Censor:
     """The way that one group was censored, as far as its rows show it."""
 
-    def __init__(self, branch: Branch, rows: Rows) -> None:
+    def __init__(self, branch: Branch, rows: Rows, generator: np.random.Generator) -> None:
         self._code = code = rows.columns["censoring"]
         x, weights = rows.x, np.ones(rows.size) if rows.weights is None else rows.weights
         is_exact = code == EXACT
@@ -75,8 +99,7 @@ class _Censor:
         self._range_share = weights @ is_range / (weights @ (is_range | is_exact))
         if self._range_share:
             low, high = censoring_range(rows, branch.likelihood.model.support)
-            odds = weights * np.exp(-np.maximum(fitted(branch, rows).log_mass(low, high), -30))
-            self._ranges = _Ranges(low[is_range], high[is_range], odds[is_range])
+            self._schedules = _Schedules(low, high, is_range, weights, generator)
         top = np.where(code == INTERVAL, rows.columns.get("interval_upper", x), x)
         below, above = rows.columns.get("truncated_below", -np.inf), rows.columns.get("truncated_above", np.inf)
         self._right = _Limits(np.where(code == RIGHT, x, just_below(top)), code == RIGHT, below, weights)
@@ -87,7 +110,7 @@ class _Censor:
         code, low, high = self._code[rows], x.copy(), x.copy()
         if self._range_share:
             is_range = (code == INTERVAL) | ((code != EXACT) & (generator.random(len(x)) < self._range_share))
-            low[is_range], high[is_range] = self._ranges.draw(generator, x[is_range])
+            low[is_range], high[is_range] = self._schedules.around(x[is_range], rows[is_range])
         if self._has_limits:
             right, left = self._right.draw(generator, rows), -self._left.draw(generator, rows)
             low = np.where(x > right, right, np.where(x <= left, -np.inf, low))
@@ -101,7 +124,7 @@ def replicas(branch: Branch, rows: Rows, replicates: int, seed: int) -> Iterator
     """Replicas of one group, as the groups of a few batches. Its weights are whole, and each becomes that many rows."""
     generator = np.random.default_rng(seed)
     origin = np.arange(rows.size).repeat(1 if rows.weights is None else rows.weights.astype(np.intp))
-    censor = _Censor(branch, rows) if "censoring" in rows.columns else None
+    censor = _Censor(branch, rows, generator) if "censoring" in rows.columns else None
     at_once = max(_ROWS_AT_ONCE // len(origin), 1)
     for done in range(0, replicates, at_once):
         check_time()
