@@ -33,6 +33,11 @@ class Asked:
             return miss / 2, 1 - miss / 2
         return (miss, None) if self.bound == "lower" else (None, self.confidence)
 
+    @property
+    def sides(self) -> list[tuple[int, float]]:
+        """The ends that are wanted, 0 for the lower and 1 for the upper, each with its level."""
+        return [(side, level) for side, level in enumerate(self.levels) if level is not None]
+
 
 _DEFAULT = Asked()
 _FIELDS = frozenset(Asked.__annotations__) | {"interval_method"}

@@ -47,7 +47,7 @@ class Ridge:
     def ends(self, groups: Array, roots: Array) -> Array:
         """The working values at which the signed root of the likelihood ratio is `roots`."""
         profiles = self._profiles(groups, roots)
-        return crossings(profiles, self.inside[:, groups], self.top[groups], abs(roots), restart=self.on_edge)
+        return crossings(profiles, self.inside[:, groups], self.top[groups], abs(roots))
 
     def _aims(self, ends: Array) -> Array:
         """Evenly spaced values where the range is short, and otherwise steps that grow away from the centre."""

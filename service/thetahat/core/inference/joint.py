@@ -19,11 +19,11 @@ from thetahat.core.data.rows import Rows
 from thetahat.core.errors import TooLarge
 from thetahat.core.families.base import Family
 from thetahat.core.families.joint import Chart, Form, Joint
-from thetahat.core.families.pivots import per_count
 from thetahat.core.inference.asked import Asked
-from thetahat.core.inference.bootstrap import percentiles, resamples
+from thetahat.core.inference.bootstrap import is_usable, percentiles, resampled_groups, resamples
 from thetahat.core.inference.curve import Ridge
 from thetahat.core.inference.intervals import METHODS
+from thetahat.core.inference.policy import corrected
 from thetahat.core.inference.targets import Target
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.models.formula import parse
@@ -127,7 +127,7 @@ class JointAnswers:
     def __init__(self, fitted: Fitted, formulas: list[Formula], asked: Asked) -> None:
         self._fitted, self._formulas, self._asked = fitted, formulas, asked
         joint, values, size = fitted.joint, fitted.values, len(fitted.values)
-        self._sides = [(side, level) for side, level in enumerate(asked.levels) if level is not None]
+        self._sides = asked.sides
         self.value = np.vstack([values, *(formula.at(values) for formula in formulas)])
         variances = [joint.covariance(values, np.arange(size), np.arange(size)), *map(self._variance, formulas)]
         self.error = np.sqrt(np.vstack(variances) / fitted.n)
@@ -143,6 +143,8 @@ class JointAnswers:
             self._pivots(pending)
         if anywhere(pending):
             self._asymptotic(pending)
+        if asked.bound == "both":
+            self.ends[0], self.ends[1] = np.minimum(self.ends[0], self.value), np.maximum(self.ends[1], self.value)
 
     def _variance(self, formula: Formula) -> Array:
         values, index = self._fitted.values, np.array(formula.indices, dtype=np.intp)
@@ -159,9 +161,8 @@ class JointAnswers:
         joint, asked = self._fitted.joint, self._asked
         check_size("simulated_rows", self._fitted.rows.x.size * asked.replicates, "replicates")
         check_size("cells", len(self.value) * asked.replicates, "replicates")
-        for group in range(self._fitted.rows.groups):
-            own, batches = self._fitted.rows.group(group), []
-            at_once = max(_CELLS_AT_ONCE // (own.x.size + len(self.value)), 1)
+        for group, own in resampled_groups(self._fitted.rows, np.arange(self._fitted.rows.groups)):
+            batches, at_once = [], max(_CELLS_AT_ONCE // (own.x.size + len(self.value)), 1)
             for done in range(0, asked.replicates, at_once):
                 for rows in resamples(own, min(at_once, asked.replicates - done), asked.seed + (done << 64)):
                     top = joint.maximum(rows, joint.summarise(rows), ascend)
@@ -169,8 +170,7 @@ class JointAnswers:
                     batches[-1][:, list(top.errors)] = np.nan
                     self.failed_replicates += len(top.errors)
             self.ends[:, :, group] = percentiles(np.hstack(batches), asked)
-        # Resampling cannot move an estimate off an edge.
-        usable = np.isfinite(self.error) & (self.ends[0] != self.ends[1]) & ~np.isnan(self.ends).all(axis=0)
+        usable = is_usable(self.ends, self.error)
         self.method[usable], pending[usable] = METHODS.index("bootstrap"), False
 
     def _pivots(self, pending: Array) -> None:
@@ -187,8 +187,7 @@ class JointAnswers:
         if self._asked.method in ("wald", "profile") or not self._fitted.joint.estimates_spread:
             return (np.full(len(n), special.ndtri(level)),) * 2
         freedom = np.maximum(n - 2, 1)
-        t = per_count(lambda count: special.stdtrit(count, level), freedom)
-        return t * np.sqrt(1 + 2 / freedom), np.sign(t) * np.sqrt((freedom + 2) * np.log1p(t * t / freedom))
+        return corrected(level, freedom + 2, freedom)
 
     def _asymptotic(self, pending: Array) -> None:
         """Wald intervals, and profile intervals where those are wanted or Wald has nothing to go on."""

@@ -8,6 +8,7 @@ from scipy import special
 
 from thetahat.core.arrays import Array, Real
 from thetahat.core.families.pivots import per_count
+from thetahat.core.inference.asked import Asked
 from thetahat.core.inference.targets import Target
 from thetahat.core.inference.wald import Linearised
 from thetahat.core.likelihood.likelihood import Likelihood
@@ -41,14 +42,34 @@ def wald_suffices(
     return suffices
 
 
-def critical_values(model: Model, events: Real, level: float) -> tuple[Real, Real]:
+def corrected(level: float, n: Real, freedom: Real) -> tuple[Real, Real]:
     """In place of the normal quantile: for Wald, and for the signed root of the likelihood ratio.
 
-    They make both exact for a normal mean or regression, and carry its correction to any model that estimates a spread.
+    They make both exact for a normal mean or regression on n rows, and carry that to any model that estimates a spread.
     """
-    if len(model.layout.coordinates) < 2:
-        return special.ndtri(level), special.ndtri(level)
-    freedom = np.maximum(events - model.size + (len(model.layout.coordinates) == 2), 2)
-    n = np.maximum(events, freedom)
     t = per_count(lambda count: special.stdtrit(count, level), freedom)
     return t * np.sqrt(n / freedom), np.sign(t) * np.sqrt(n * np.log1p(t * t / freedom))
+
+
+def critical_values(model: Model, events: Real, asked: Asked) -> list[tuple[int, Real, Real]]:
+    """Each side that is wanted, with its critical value for Wald and for the signed root."""
+    side, level = asked.sides[-1]
+    if asked.method in ("wald", "profile") or len(model.layout.coordinates) < 2:
+        wald = root = special.ndtri(level)
+    else:
+        freedom = np.maximum(events - model.size + (len(model.layout.coordinates) == 2), 2)
+        wald, root = corrected(level, np.maximum(events, freedom), freedom)
+    return [(0, -wald, -root), (1, wald, root)] if asked.bound == "both" else [(side, wald, root)]
+
+
+def near_an_end(
+    jumps: Array, spread: Array, roots: list[tuple[int, Real]], confidence: float
+) -> tuple[Array, list[tuple[int, Real]]]:
+    """Which targets feel the error of an estimated end of the support, and the `roots` that allow for it.
+
+    That error is exponential, with a mean of `jumps`. Once it is half the normal error, `spread`, twice the drop in
+    the log-likelihood is close to chi-square with two degrees of freedom, not one.
+    """
+    share, at_end = np.fmin(np.square(2 * jumps / spread), 1), -2 * np.log1p(-confidence)
+    moved = [(side, np.sign(root) * np.sqrt(root**2 + share * (at_end - root**2))) for side, root in roots]
+    return share > 0.02, moved

@@ -41,6 +41,9 @@ class Profiles:
 
     def __post_init__(self) -> None:
         self.aim = np.zeros(len(self.which))
+        self.is_log_like = np.array([not target.domain.is_real_line for target in self.targets])[self.which]
+        # A standard error of many powers of e says nothing of where the ends are.
+        self.reach = np.where(self.is_log_like, np.clip(self.reach, -1, 1), self.reach)
         self._runs = alike(self.targets)
         self._arguments = np.array([target.argument for target in self.targets])
         self._open: tuple[Array | None, Array, list[_Part]] = None, self.groups, []

@@ -82,8 +82,25 @@ class Target:
 
 def alike(targets: list[Target]) -> list[slice]:
     """The runs of targets that differ only in their argument, such as the quantiles of one distribution."""
-    cuts = [i for i, (a, b) in enumerate(pairwise(targets), 1) if a.working is not b.working or a.forms is not b.forms]
+    formulas = [(id(target.value), id(target.working), id(target.forms)) for target in targets]
+    cuts = [i for i in range(1, len(targets)) if formulas[i] != formulas[i - 1]]
     return [slice(*ends) for ends in pairwise([0, *cuts, len(targets)])]
+
+
+def evaluated(targets: list[Target], likelihood: Likelihood, theta: Array, groups: Array) -> tuple[Array, Array, Array]:
+    """Tables of the values, the working values, and the gradients of those: (targets, coordinates, groups)."""
+    size, count = theta.shape
+    value, working, gradient = *np.empty((2, len(targets), count)), np.empty((len(targets), size, count))
+    for run in alike(targets):
+        first, length = targets[run.start], run.stop - run.start
+        if length == 1:
+            value[run], working[run], gradient[run], _ = first.evaluate(likelihood, theta, groups, order=1)
+            continue
+        arguments = np.repeat([target.argument for target in targets[run]], count)
+        *found, slopes, _ = first.evaluate(likelihood, np.tile(theta, length), np.tile(groups, length), 1, arguments)
+        value[run], working[run] = stack(found, length * count).reshape(2, length, count)
+        gradient[run] = slopes.reshape(size, length, count).swapaxes(0, 1)
+    return value, working, gradient
 
 
 @lru_cache(maxsize=2048)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thetahat.core.arrays import Array, anywhere, everywhere
-from thetahat.core.inference.targets import Target
+from thetahat.core.arrays import Array, anywhere, everywhere, vecdot
+from thetahat.core.inference.targets import Target, evaluated
 from thetahat.core.solver.solution import Branch
 from thetahat.core.solver.steps import eigensystem, solve_definite
 
@@ -28,18 +28,17 @@ class Linearised:
 
 def _variance(gradient: Array, covariance: Array) -> Array:
     if gradient.shape[2] == 1:
-        return np.vecdot(gradient[:, :, 0] @ covariance[:, :, 0], gradient[:, :, 0])[:, None]
+        return vecdot(gradient[:, :, 0] @ covariance[:, :, 0], gradient[:, :, 0])[:, None]
     return np.asarray(np.einsum("tip,tip->tp", np.einsum("tjp,ijp->tip", gradient, covariance), gradient))
 
 
 def linearised(branch: Branch, targets: list[Target]) -> Linearised:
     likelihood, point, groups = branch.likelihood, branch.top.point, branch.groups
     size, count = point.theta.shape
-    value, working, slope = np.empty((3, len(targets), count))
-    gradient = np.empty((len(targets), size, count))
+    value, working, gradient = evaluated(targets, likelihood, point.theta, groups)
+    slope = np.empty_like(value)
     for i, target in enumerate(targets):
-        value[i], own, gradient[i], _ = target.evaluate(likelihood, point.theta, groups, order=1)
-        working[i], slope[i] = own, target.domain.slope(own)
+        slope[i] = target.domain.slope(working[i, 0] if count == 1 else working[i])
     if branch.exact is not None and likelihood.model.renamed is None:
         # A closed form is given as it came, without the rounding of a trip to the real line and back.
         value[: len(branch.exact)] = branch.exact
