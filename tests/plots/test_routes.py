@@ -30,9 +30,10 @@ def test_a_png_has_twice_the_pixels(client):
 
 def test_a_file_gives_the_same_bytes_as_json(client):
     table = "hours\n" + "\n".join(map(str, HOURS["observations"]))
-    uploaded = client.post("/v1/plot", data={"model": "weibull", "kind": "qq"}, files={"file": table.encode()})
-    assert "Q-Q: weibull" in words(uploaded)
-    assert uploaded.content == client.post("/v1/plot", json=HOURS | {"kind": "qq"}).content
+    fields = {"model": "weibull", "kind": "qq", "label": "Hours", "width": 500}
+    uploaded = client.post("/v1/plot", data=fields, files={"file": table.encode()})
+    assert {"Q-Q: weibull", "Hours"} <= set(words(uploaded))
+    assert uploaded.content == client.post("/v1/plot", json=HOURS | fields).content
 
 
 def test_plots_drawn_at_once_do_not_mix():

@@ -16,7 +16,7 @@ class PlotRequest(FitRequest):
     profile, with the MLE and its interval."""
     curve: str | None = None
     """For `likelihood`: the parameter. By default, the first that is free."""
-    label: Annotated[str, Field(max_length=1000)] | None = None
+    label: str | None = Field(default=None, max_length=1000)
     """What to call the observations on their axis, such as `Hours`."""
     width: Annotated[int, Field(ge=280, le=1600)] | None = None
     """In CSS pixels; 720 by default. Text keeps its size. A PNG has twice as many pixels."""

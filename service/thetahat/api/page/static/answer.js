@@ -108,7 +108,7 @@ export function showRanking({ ranking, skipped, kind }, choose) {
     distance(fit.goodness_of_fit),
   ]);
   const misfit = kind === "discrete" ? "Chi-square" : "KS distance";
-  const ranks = table(["Model", "ΔAIC", "Weight", "Parameters", "Log-likelihood", misfit], rows, 4);
+  const ranks = table(["Model", "ΔAIC", "Weight", "Parameters", "Log-likelihood", misfit], rows, 3);
   byId("ranking-table").replaceChildren(ranks);
 
   const further = [...ranks.tBodies[0].rows].slice(FIRST_RANKS);

@@ -48,6 +48,13 @@ export const ask = async (request, signal) => (await send(request, signal)).json
 
 const quoted = (text) => (/^[\w@=:./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
+/** Standard input for a shell command, ended by a word that the text does not hold. */
+function hereDocument(text) {
+  let end = "END";
+  while (text.includes(end)) end += Math.floor(10 * Math.random());
+  return ` <<'${end}'\n${text.replace(/\n$/, "")}\n${end}`;
+}
+
 /** `pasted` is the table's text, if it is no file on the user's disk. The key itself is never written out. */
 export function curl({ path, fields, table, pasted }) {
   const parts = [`curl ${quoted(new URL(path, document.baseURI).href)}`];
@@ -66,5 +73,5 @@ export function curl({ path, fields, table, pasted }) {
     if (json.length > LONGEST_ARGUMENT) piped = json;
     parts.push("-H 'Content-Type: application/json'", `-d ${piped ? "@-" : quoted(json)}`);
   }
-  return (piped ? `printf %s ${quoted(piped)} |\n` : "") + parts.join(" \\\n  ");
+  return parts.join(" \\\n  ") + (piped ? hereDocument(piped) : "");
 }

@@ -71,6 +71,13 @@ async function run(signal, settings = {}) {
   await show(ranked.ranking[0].model, signal);
 }
 
+/** Acting when a field loses the focus would move the form in the middle of a click, which would then miss. */
+function afterTyping(action) {
+  running?.abort();
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(action, TYPING_PAUSE_MS);
+}
+
 function dataChanged() {
   form.forgetData();
   byId("output").classList.add("stale");
@@ -106,10 +113,8 @@ byId("form").onsubmit = (event) => {
   job("Fitting…", run);
 };
 byId("data").oninput = () => {
-  running?.abort();
   form.forgetData();
-  clearTimeout(typingTimer);
-  typingTimer = setTimeout(() => (byId("data").value.trim() ? dataChanged() : form.setFile(null)), TYPING_PAUSE_MS);
+  afterTyping(() => (byId("data").value.trim() ? dataChanged() : form.setFile(null)));
 };
 byId("data").onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) byId("form").requestSubmit();
@@ -122,8 +127,11 @@ byId("remove-file").onclick = () => {
   form.setFile(null);
   byId("data").focus();
 };
-byId("sheet").onchange = dataChanged;
-byId("key").onchange = () => job("Checking the key…", form.loadCatalogue, { takesFocus: false });
+byId("sheet").oninput = () => {
+  form.forgetData();
+  afterTyping(dataChanged);
+};
+byId("key").oninput = () => afterTyping(() => job("Checking the key…", form.loadCatalogue, { takesFocus: false }));
 byId("model").onchange = form.followModel;
 byId("cancel").onclick = () => running.abort();
 byId("copy").onclick = copyCurl;
