@@ -177,9 +177,9 @@ def test_with_bearer_keys(visit, tmp_path):
     with running_service(api_keys="open-sesame") as server, visit(server) as visitor:
         expect(visitor.error_beside("key")).to_contain_text("needs a key")
         visitor.page.get_by_label("API key").fill("wrong")
-        visitor.click("Lifetimes")
         expect(visitor.error_beside("key")).to_contain_text("not accepted")
         visitor.page.get_by_label("API key").fill("open-sesame")
+        expect(visitor.page.locator("#model optgroup")).to_have_count(2)
         visitor.click("Lifetimes")
         assert "Density: weibull" in visitor.plot_words()
         assert "open-sesame" not in visitor.page.content()

@@ -18,11 +18,14 @@ class Visitor:
 
     def paste(self, text):
         self.page.get_by_label("Data", exact=True).fill(text)
+        if text:
+            expect(self.page.locator("#data-summary:not(:empty), #error")).to_be_visible()
 
     def upload(self, path):
         with self.page.expect_file_chooser() as chooser:
             self.click("Choose a file")
         chooser.value.set_files(path)
+        expect(self.page.locator("#data-summary")).to_contain_text("A table")
 
     def choose(self, label, option):
         self.page.get_by_label(label).select_option(option)
