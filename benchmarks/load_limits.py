@@ -67,7 +67,7 @@ def simulated_rows(extra):
 
 
 def formula_length(extra):
-    terms = " + ".join(f"log(shape + {index}) * exp(-{index} / scale)" for index in range(1, 50))
+    terms = " + ".join(f"log(shape + {index}) * exp(-{index} / scale)" for index in range(1, 41))
     return FIT, weibull(200, derived={"long": terms.ljust(LIMITS.max_formula_length + extra)})
 
 

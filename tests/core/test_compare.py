@@ -85,7 +85,9 @@ def test_each_row_is_judged_inside_its_window_and_at_its_covariates():
     assert distances(fit) == pytest.approx(textbook(law.sf(x) / law.sf(entry)))
 
 
-def test_a_censored_row_is_spread_over_its_range():
+@pytest.mark.parametrize("pieces_at_once", [7, 1_000])
+def test_a_censored_row_is_spread_over_its_range(monkeypatch, pieces_at_once):
+    monkeypatch.setattr("thetahat.core.inference.distances._PIECES_AT_ONCE", pieces_at_once)
     x, kind = lifetimes(24), np.arange(24) % 4
     upper = np.where(kind == 3, x + 30, np.nan)
     fit = only("gamma", x, right_censored=kind == 1, left_censored=kind == 2, interval_upper=upper)

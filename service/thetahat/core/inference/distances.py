@@ -7,6 +7,7 @@ spread evenly over the range that it maps to. Every result is a table of (3, gro
 import numpy as np
 
 from thetahat.core.arrays import Array, anywhere
+from thetahat.core.budget import check_time
 from thetahat.core.caching import cached_property
 from thetahat.core.data.observed import censoring_range
 from thetahat.core.data.rows import Rows
@@ -16,6 +17,7 @@ from thetahat.core.inference.fitted import Fitted, Tails
 _INTERPOLATED_FROM = 3_000
 _RUN = 32
 """Rows between two at which the CDF is computed."""
+_PIECES_AT_ONCE = 8_192
 
 
 class Ranked:
@@ -96,23 +98,24 @@ def _uncensored(rows: Rows, tails: Tails) -> Array:
     return ranked.distances(np.exp(low), low, high)
 
 
-def _censored(rows: Rows, start: Array, stop: Array) -> Array:
-    """The rows' CDF is straight between the ends of their ranges, so each integral is a sum over those pieces."""
-    share = (1 if rows.weights is None else rows.weights) / rows.spread(rows.total) * np.ones(rows.size)
+def _corners(rows: Rows, start: Array, stop: Array) -> tuple[Array, Array, Array]:
+    """Where the rows' CDF turns or jumps, from 0 to 1 in any order, and by how much. Each has a row per group."""
+    share = (1 if rows.weights is None else rows.weights) / rows.spread(rows.total)
     is_point = stop - start < 1e-9
     slope, jump = np.where(is_point, 0, share / (stop - start)), share * is_point
+    start, stop, slope, jump = (column.reshape(rows.groups, -1) for column in (start, stop, slope, jump))
+    closes = ((slope > 0) & (stop < 1)).any(axis=0)
+    zero = np.zeros((rows.groups, 1))
+    return (
+        np.hstack([zero, start, stop[:, closes], zero + 1]),
+        np.hstack([zero, slope, -slope[:, closes], zero]),
+        np.hstack([zero, jump, 0 * jump[:, closes], zero]),
+    )
 
-    def table(first: Array, second: Array) -> Array:
-        padding = np.zeros((rows.groups, 1))
-        return np.hstack([padding, first.reshape(rows.groups, -1), second.reshape(rows.groups, -1), padding])
 
-    ends = table(start, stop)
-    ends[:, -1] = 1
-    order = np.argsort(ends, axis=1)
-    ends, turns, jumps = (np.take_along_axis(t, order, 1) for t in (ends, table(slope, -slope), table(jump, 0 * jump)))
-    u, v = ends[:, :-1], ends[:, 1:]
-    width, tilt = v - u, np.cumsum(turns, axis=1)[:, :-1] - 1
-    after = np.cumsum(jumps[:, :-1] + tilt * width, axis=1)
+def _over_pieces(u: Array, v: Array, tilt: Array, after: Array) -> Array:
+    """The distances over pieces (u, v), on each of which the gap between the CDFs has slope `tilt` and ends at `after`."""
+    width = v - u
     before = after - tilt * width
     middle, half = (before + after) / 2, (after - before) / np.sqrt(12)
     square = width * (middle * middle + half * half)
@@ -126,7 +129,23 @@ def _censored(rows: Rows, start: Array, stop: Array) -> Array:
     by_gauss = width / 2 * sum(gap * gap / np.maximum(at * (1 - at), 1e-300) for at, gap in points)
     weighted = np.where(abs(tilt) < 1e3, by_logs, by_gauss)
     widest = (np.maximum(abs(before), abs(after)) * (width > 0)).max(axis=1)
-    return np.array([widest, rows.total * weighted.sum(axis=1), rows.total * square.sum(axis=1)])
+    return np.array([widest, weighted.sum(axis=1), square.sum(axis=1)])
+
+
+def _censored(rows: Rows, start: Array, stop: Array) -> Array:
+    """The rows' CDF is straight between the ends of their ranges, so each integral is a sum over those pieces."""
+    corners = _corners(rows, start, stop)
+    order = np.argsort(corners[0], axis=1)
+    tilt, after, blocks = np.full((rows.groups, 1), -1.0), np.zeros((rows.groups, 1)), []
+    for first in range(0, order.shape[1] - 1, _PIECES_AT_ONCE):
+        check_time()
+        ends, turns, jumps = (np.take_along_axis(t, order[:, first : first + _PIECES_AT_ONCE + 1], 1) for t in corners)
+        u, v = ends[:, :-1], ends[:, 1:]
+        tilt = tilt[:, -1:] + np.cumsum(turns[:, :-1], axis=1)
+        after = after[:, -1:] + np.cumsum(jumps[:, :-1] + tilt * (v - u), axis=1)
+        blocks.append(_over_pieces(u, v, tilt, after))
+    widest, weighted, square = np.stack(blocks, axis=1)
+    return np.array([widest.max(axis=0), rows.total * weighted.sum(axis=0), rows.total * square.sum(axis=0)])
 
 
 def distances(model: Fitted, rows: Rows) -> Array:
@@ -136,6 +155,7 @@ def distances(model: Fitted, rows: Rows) -> Array:
         return _uncensored(rows, model.log_tails(x))
     is_exact, (low, high) = rows.columns["censoring"] == EXACT, censoring_range(rows, model.family.support)
     start = model.cdf(np.where(is_exact, x, low))
+    check_time()
     # An infinite end costs nothing to evaluate.
     stop = np.where(is_exact, start, model.cdf(np.where(is_exact, np.inf, high)))
     inset = 0.5 / rows.spread(rows.total) * is_exact * ((start == 0) * 1.0 - (start == 1))
