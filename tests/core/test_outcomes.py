@@ -159,6 +159,13 @@ def test_an_abrupt_end_has_no_standard_errors():
     assert "irregular" in warnings_of(result)
 
 
+def test_student_t_settles_on_the_larger_of_two_clusters():
+    generator = np.random.default_rng(4)
+    x = np.append(generator.normal(-4, 0.1, 350), generator.normal(5, 0.25, 650))
+    best = max(stats.t.logpdf(x, *stats.t.fit(x, 0.5, loc=centre, scale=0.2)).sum() for centre in (-4, 5))
+    assert fit("student_t", x, interval_method="wald").log_likelihood == pytest.approx(best, abs=1e-4)
+
+
 def test_an_answer_that_cannot_be_verified_is_an_error():
     """The slope of a cusp is never 0, and it is no kink that can be rounded off."""
     cusp = {"log_density": "-((x - m)^2)^0.25 - log(4)", "parameters": {"m": {}}}

@@ -28,12 +28,10 @@ _log_cdf = differenced(_lower_tail, arity=2, slope=lambda tail, log_df, z: exp(l
 _quantile = Op("t quantile", special.stdtrit)
 
 
-def _tightest_quarter(data: Rows) -> tuple[Real, Real]:
-    """The middle and the half width of the narrowest stretch that holds a quarter of the data."""
+def _quarters(data: Rows) -> tuple[Array, Array]:
+    """The middles and the half widths of seven overlapping stretches, which each hold a quarter of the data."""
     marks = np.array([data.quantile(share) for share in np.linspace(0.02, 0.98, 9)])
-    widths = marks[2:] - marks[:-2]
-    first = np.expand_dims(np.where(widths > 0, widths, np.inf).argmin(axis=0), 0)
-    return np.take_along_axis(marks[1:], first, 0)[0], np.take_along_axis(widths, first, 0)[0] / 2
+    return marks[1:-1], (marks[2:] - marks[:-2]) / 2
 
 
 class StudentT(Family):
@@ -77,13 +75,14 @@ class StudentT(Family):
         return np.asarray(location + scale * generator.standard_t(df, size))
 
     def starts(self, data: Rows, known: Known) -> Sequence[Values]:
-        cluster, width = _tightest_quarter(data)
-        usual = [(4, data.median, 1.3 * data.half_spread), (0.7, cluster, width)]
-        if np.min(data.total) > 200 and "scale" not in known:
-            # A second maximum needs a cluster. In a bell curve, that quarter is over 0.4 of the middle half.
-            return usual if anywhere(width < 0.35 * data.half_spread) else usual[:1]
-        shares = np.linspace(0.025, 0.975, 20) if "scale" in known else (0.25, 0.5, 0.75)
-        return [*usual, *((0.7, data.quantile(share), 0.3 * data.half_spread) for share in shares)]
+        bell, (middles, widths) = (4, data.median, 1.3 * data.half_spread), _quarters(data)
+        if "scale" in known:
+            return [bell, *((0.7, data.quantile(share), known["scale"]) for share in np.linspace(0.025, 0.975, 20))]
+        # Each cluster can have its own maximum. In a bell curve, no quarter is under 0.4 of the middle half.
+        if np.min(data.total) > 200 and not anywhere(widths < 0.35 * data.half_spread):
+            return [bell]
+        scales = np.where(widths > 0, np.minimum(widths, data.half_spread) / 2, 0.3 * data.half_spread)
+        return [bell, *((0.6, middle, scale) for middle, scale in zip(middles, scales, strict=True))]
 
     def is_degenerate(self, data: Rows, df: Real, location: Real, scale: Real) -> Real:
         return scale < 1e-7 * data.half_spread

@@ -12,7 +12,7 @@ from thetahat.core.calculus.domain import (
     Angle,
     Support,
 )
-from thetahat.core.calculus.functions import LOG_ROOT_2PI, sin, where
+from thetahat.core.calculus.functions import LOG_ROOT_2PI, normal_quantile, sin, sqrt, where
 from thetahat.core.calculus.graph import unary
 from thetahat.core.data.rows import Rows
 from thetahat.core.families.base import Family, Known, Values
@@ -50,6 +50,10 @@ class VonMises(Family):
     def log_density(self, x: Real, mean: Real, concentration: Real) -> Real:
         # 1 - cos is written as 2 sin^2, which keeps its digits at a high concentration.
         return -2 * concentration * sin((x - mean) / 2) ** 2 - _log_scaled_bessel(concentration) - 2 * LOG_ROOT_2PI
+
+    def quantile_guess(self, p: Real, mean: Real, concentration: Real) -> Real:
+        normal = mean + normal_quantile(p) / sqrt(concentration)
+        return where(abs(normal) < math.pi, normal, math.pi * (2 * p - 1))
 
     def draw(self, generator: np.random.Generator, size: int, mean: Real, concentration: Real) -> Array:
         return generator.vonmises(mean, concentration, size)

@@ -138,6 +138,13 @@ class Mixture(Family):
         low, high = (np.array([self.component.quantile(np.float64(p), *part) for part in parts]) for p in (0.25, 0.75))
         return np.asarray(high - low)
 
+    def _coincide(self, one: Values, other: Values) -> Real:
+        """Two equal components can share their weight in any way, though rounding may hide that flat direction."""
+        domains = self.component.parameters
+        named = dict(zip(domains, one, strict=False))
+        units = [named[d.unit] if isinstance(d.unit, str) else abs(named[name]) for name, d in domains.items()]
+        return np.all([abs(a - b) <= 1e-4 * unit for a, b, unit in zip(one, other, units, strict=False)], axis=0)
+
     def is_degenerate(self, data: Rows, *values: Real) -> Real:
         weights, parts = self.split(values)
         gone = reduce(np.logical_or, [weight * data.total < 1e-3 for weight in weights])
@@ -146,12 +153,13 @@ class Mixture(Family):
         return gone
 
     def is_spurious(self, data: Rows, *values: Real) -> Real:
-        if self.support.discrete:
-            return False
         weights, parts = self.split(values)
+        repeats = reduce(np.logical_or, [self._coincide(*pair) for pair in combinations(parts, 2)])
+        if self.support.discrete:
+            return repeats
         spreads = self._spreads(parts)
         is_small = np.array(weights) * data.total < _SPIKE_OBSERVATIONS
-        return (is_small & (spreads < _SPIKE_SPREAD * spreads.max(axis=0))).any(axis=0)
+        return repeats | (is_small & (spreads < _SPIKE_SPREAD * spreads.max(axis=0))).any(axis=0)
 
     def is_irregular(self, *values: Real) -> Real:
         return reduce(np.logical_or, [self.component.is_irregular(*part) for part in self.split(values)[1]])
