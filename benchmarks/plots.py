@@ -4,12 +4,15 @@ python -m benchmarks.plots [FILTER ...]
 """
 
 import sys
+import time
+import timeit
 from functools import partial
 from typing import get_args
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import best_time, figure, is_chosen, machine
+from benchmarks.timing import figure, is_chosen, machine
 from thetahat import plots
 
 ROWS = 1_000_000
@@ -38,15 +41,16 @@ def requests(generator):
 
 def main(filters):
     print(machine("matplotlib"), end="\n\n")
-    print("| ms |", " | ".join(f"`{kind}`" for kind in KINDS), "| largest SVG | largest PNG |")
+    print("| CPU ms |", " | ".join(f"`{kind}`" for kind in KINDS), "| largest SVG | largest PNG |")
     print("| --- " * (len(KINDS) + 3) + "|")
     for name, request in requests(np.random.default_rng()).items():
         if is_chosen(name, filters):
             draws = [partial(plots.plot, kind=kind, **request) for kind in KINDS]
-            seconds, svgs = zip(*(best_time(draw, patience=0.3) for draw in draws), strict=True)
-            pngs = [draw(format="png") for draw in draws]
+            with threadpool_limits(1):
+                svgs, pngs = ([draw(format=format) for draw in draws] for format in ("svg", "png"))
+                seconds = [min(timeit.repeat(draw, timer=time.process_time, repeat=2, number=1)) for draw in draws]
             sizes = [f"{max(map(len, files)) / 1000:.0f} KB" for files in (svgs, pngs)]
-            print("|", " | ".join([name, *(figure(1000 * time) for time in seconds), *sizes]), "|", flush=True)
+            print("|", " | ".join([name, *(figure(1000 * spent) for spent in seconds), *sizes]), "|", flush=True)
 
 
 if __name__ == "__main__":
