@@ -19,7 +19,6 @@ from scipy import stats
 
 import thetahat
 
-QUANTILES = [0.1, 0.99]
 ROWS_AT_ONCE = 1_000_000
 
 
@@ -121,12 +120,12 @@ TABLES = {
 def cell(case, n, options):
     """Each target's coverage and usual method, and the share of samples that have a fit."""
     generator = np.random.default_rng([options.seed, n, *str(case).encode()])
-    quantiles = [] if options.parameters_only else QUANTILES
+    asked = {"interval_method": options.method, "bound": options.bound, "quantiles": options.quantiles}
     held, methods, fitted, at_once = Counter(), defaultdict(Counter), 0, max(ROWS_AT_ONCE // n, 1)
     for done in range(0, options.samples, at_once):
         groups = np.arange(min(at_once, options.samples - done)).repeat(n)
         x, fields = case.draw(len(groups), generator)
-        fits = thetahat.fit_groups(case.model, x, groups, quantiles=quantiles, interval_method=options.method, **fields)
+        fits = thetahat.fit_groups(case.model, x, groups, **asked, **fields)
         targets = [(name, fits.intervals[name], value) for name, value in case.truth.items()]
         targets += [(f"q{found.probability}", found, case.law.ppf(found.probability)) for found in fits.quantiles]
         for name, found, truth in targets:
@@ -160,7 +159,8 @@ def main():
     parser.add_argument("--samples", type=int, default=10_000, help="for each cell")
     parser.add_argument("--sizes", type=int, nargs="+", default=[10, 20, 100, 1_000])
     parser.add_argument("--method", default="auto", choices=["auto", "wald", "profile", "bootstrap"])
-    parser.add_argument("--parameters-only", action="store_true", help="leave out the quantiles")
+    parser.add_argument("--bound", default="both", choices=["both", "lower", "upper"])
+    parser.add_argument("--quantiles", type=float, nargs="*", default=[0.1, 0.99])
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     cases = [case for table, own in TABLES.items() for case in own if {table, case.model} & set(options.names)]

@@ -27,7 +27,7 @@ def fill_asymptotic(question: Question, pending: list[int], error: Array, ends: 
 
     by_wald, roots = np.isfinite(error) & (asked.method != "profile"), [(side, root) for side, _, root in sides]
     if asked.method != "wald":
-        by_wald &= wald_suffices(question.branch.likelihood, question.targets, line, events, question.on_edge)
+        by_wald &= wald_suffices(question, events)
     if asked.method in ("auto", "bootstrap") and question.on_edge and (jumps := _jumps(question)) is not None:
         matters, roots = near_an_end(jumps, line.spread, roots, asked.confidence)
         by_wald &= ~matters

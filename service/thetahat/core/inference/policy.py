@@ -9,31 +9,44 @@ from scipy import special
 from thetahat.core.arrays import Array, Real
 from thetahat.core.families.pivots import per_count
 from thetahat.core.inference.asked import Asked
-from thetahat.core.inference.targets import Target
-from thetahat.core.inference.wald import Linearised
-from thetahat.core.likelihood.likelihood import Likelihood
+from thetahat.core.inference.question import Question
 from thetahat.core.models.model import Model
 
 _WALD_FOR_ALL_FROM = 1_000
-"""Events, from which Wald also serves quantiles and other targets that are far from linear."""
+"""Events, from which Wald also serves quantiles and other targets that are far from linear, and truncated data."""
+_WALD_FOR_ONE_SIDE_FROM = 10_000
+"""Wald misses more on one side than on the other, and only a two-sided interval gains by the balance."""
 _MOST_LOG_ERROR = 0.26
 """A shape, a rate or a share that is known less well than this has a lopsided likelihood, whatever n is."""
 _MOST_PROFILE_WORK = 3e9
+"""Multiplications, past which a regression keeps to Wald."""
 
 
-def wald_suffices(
-    likelihood: Likelihood, targets: list[Target], line: Linearised, events: Real, on_edge: bool
-) -> Array:
+def _events_for_parameters(question: Question, events: Real) -> Real:
+    """From how many events Wald serves the parameters."""
+    model, observed = question.branch.likelihood.model, question.likelihood.observed
+    usual = max(model.family.wald_from, 15 * model.size if model.regress else 0)
+    if question.asked.bound != "both":
+        return max(usual, _WALD_FOR_ONE_SIDE_FROM)
+    if question.on_edge or any(term.sign < 0 for term in observed.terms):
+        return max(usual, _WALD_FOR_ALL_FROM)
+    if observed.complete:
+        return usual
+    # The more is censored, the further out a scale or a location lies: it comes to act like a far quantile.
+    rows_per_event = question.likelihood.weight(question.branch.groups) / events
+    return np.maximum(usual, np.minimum(usual * rows_per_event**2, _WALD_FOR_ALL_FROM))
+
+
+def wald_suffices(question: Question, events: Real) -> Array:
     """For each target and group."""
-    model = likelihood.model
-    for_parameters = max(model.family.wald_from, 15 * model.size if model.regress else 0, _WALD_FOR_ALL_FROM * on_edge)
-    for_others = max(for_parameters, _WALD_FOR_ALL_FROM)
+    likelihood, targets, line = question.branch.likelihood, question.targets, question.line
+    model, enough_for_parameters = likelihood.model, events >= _events_for_parameters(question, events)
+    enough_for_others = enough_for_parameters & (events >= _WALD_FOR_ALL_FROM)
     suffices = np.empty(line.spread.shape, dtype=bool)
     for i, target in enumerate(targets):
-        is_parameter = target.section == "parameters"
         is_exempt = target.domain.has_units or target.domain.is_real_line or target.section == "quantiles"
         well_known = line.spread[i] < (np.inf if is_exempt else _MOST_LOG_ERROR)
-        suffices[i] = well_known & (events >= (for_parameters if is_parameter else for_others))
+        suffices[i] = well_known & (enough_for_parameters if target.section == "parameters" else enough_for_others)
     if model.regress and model.family.support.discrete:
         # A rare outcome or level leaves a coefficient with few events, however many rows there are.
         suffices &= np.einsum("iip->ip", line.covariance)[: model.coefficients].max(axis=0) < 0.5
