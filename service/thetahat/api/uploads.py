@@ -3,7 +3,7 @@
 import sys
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import pydantic_core
 from python_multipart.exceptions import FormParserError
@@ -77,6 +77,8 @@ def text_fields(schema: type[Schema]) -> frozenset[str]:
     """The fields that a form gives as they stand. The others are JSON text."""
 
     def is_text(kind: Any) -> bool:
+        if get_origin(kind) is Annotated:
+            return is_text(get_args(kind)[0])
         return kind is str or (get_origin(kind) is Literal and isinstance(get_args(kind)[0], str))
 
     return frozenset(

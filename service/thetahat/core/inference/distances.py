@@ -114,7 +114,7 @@ def _corners(rows: Rows, start: Array, stop: Array) -> tuple[Array, Array, Array
 
 
 def _over_pieces(u: Array, v: Array, tilt: Array, after: Array) -> Array:
-    """The distances over pieces (u, v), on each of which the gap between the CDFs has slope `tilt` and ends at `after`."""
+    """The distances over pieces (u, v). On each, the gap between the CDFs has slope `tilt` and ends at `after`."""
     width = v - u
     before = after - tilt * width
     middle, half = (before + after) / 2, (after - before) / np.sqrt(12)

@@ -47,6 +47,9 @@ def just_below(x: Array) -> Array:
 
 def _weight_from(ends: Array, weights: Array, times: Array) -> Array:
     """For each of the ascending `times`, the weight of the rows whose end is at or after it."""
+    if not len(times):
+        return np.empty(0)
+    check_time()
     order = np.argsort(ends)
     return np.asarray(np.append(np.cumsum(weights[order][::-1])[::-1], 0.0)[np.searchsorted(ends[order], times)])
 

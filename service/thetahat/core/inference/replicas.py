@@ -23,13 +23,15 @@ class _Limits:
     """
 
     def __init__(self, last: Array, is_shown: Array, entry: Real, weights: Array) -> None:
-        times, self._survival = product_limit(last, is_shown, np.minimum(entry, just_below(last)), weights)
+        times, survival = product_limit(last, is_shown, np.minimum(entry, just_below(last)), weights)
+        # The survival of the limits, negated so that it ascends and can be searched.
+        self._fallen = -np.append(1.0, survival)
         self._times, self._last, self._is_shown = np.append(times, np.inf), last, is_shown
-        self._beyond = np.append(1.0, self._survival)[np.searchsorted(times, last, side="right")]
 
     def draw(self, generator: np.random.Generator, rows: Array) -> Array:
-        level = self._beyond[rows] * generator.random(len(rows))
-        drawn = self._times[np.searchsorted(-self._survival, -level, side="right")]
+        passed = np.searchsorted(self._times[:-1], self._last[rows], side="right")
+        level = self._fallen[passed] * generator.random(len(rows))
+        drawn = self._times[np.searchsorted(self._fallen[1:], level, side="right")]
         return np.where(self._is_shown[rows], self._last[rows], drawn)
 
 
@@ -37,6 +39,7 @@ class _Onward:
     """The inspections that follow one at the end of a range. Each next one closes the range that opens nearest."""
 
     def __init__(self, low: Array, high: Array) -> None:
+        check_time()
         self._ends = ends = np.unique(np.concatenate([low, high, [np.inf]]))
         order = np.argsort(low, kind="stable")
         low, high = (
@@ -50,8 +53,9 @@ class _Onward:
         is_bare = (np.maximum.accumulate(high)[earlier] <= ends) & (low[later] > ends)
         following = np.select([is_bare, is_nearer], [low[later], high[earlier]], high[later])
         # 1, 2, 4, ... inspections on, so that a long way takes few steps.
-        self._leaps = [np.searchsorted(ends, following)]
+        self._leaps = [np.searchsorted(ends, following).astype(np.int32)]
         while anywhere((leap := self._leaps[-1]) < len(ends) - 1):
+            check_time()
             self._leaps.append(leap[leap])
 
     def around(self, start: Array, x: Array) -> tuple[Array, Array]:
@@ -125,12 +129,17 @@ def replicas(branch: Branch, rows: Rows, replicates: int, seed: int) -> Iterator
     generator = np.random.default_rng(seed)
     origin = np.arange(rows.size).repeat(1 if rows.weights is None else rows.weights.astype(np.intp))
     censor = _Censor(branch, rows, generator) if "censoring" in rows.columns else None
+    unweighted = Rows(rows.columns, None, rows.offsets)
+
+    def recorded(index: Array) -> dict[str, Array]:
+        check_time()
+        x = fitted(branch, unweighted.take(index, np.array([0, len(index)]))).draw(generator, len(index))
+        return censor(generator, x, index) if censor else {"x": x}
+
     at_once = max(_ROWS_AT_ONCE // len(origin), 1)
     for done in range(0, replicates, at_once):
-        check_time()
         count = min(at_once, replicates - done)
-        index = np.tile(origin, count)
-        copies = Rows(rows.columns, None, rows.offsets).take(index, np.array([0, len(index)]))
-        x = fitted(branch, copies).draw(generator, len(index))
-        recorded = censor(generator, x, index) if censor else {"x": x}
-        yield Rows(copies.columns | recorded, None, np.arange(count + 1) * len(origin))
+        index, offsets = np.tile(origin, count), np.arange(count + 1) * len(origin)
+        parts = [recorded(index[start : start + _ROWS_AT_ONCE]) for start in range(0, len(index), _ROWS_AT_ONCE)]
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        yield Rows(unweighted.take(index, offsets).columns | columns, None, offsets)
