@@ -129,7 +129,8 @@ class _Reader:
 
 def _without_flat_columns(body: bytes) -> tuple[bytes, dict[bytes, memoryview]]:
     """The body with a random string in place of each long list that holds no list or string; and those lists."""
-    view, kept, columns, kept_up_to, position = memoryview(body), [], {}, 0, 0
+    view, columns, kept_up_to, position = memoryview(body), {}, 0, 0
+    kept: list[bytes | memoryview] = []
     for _ in COLUMN_FIELDS:
         if not (found := _COLUMN_START.search(body, position, position + _PIECE)):
             break
