@@ -10,6 +10,7 @@ import argparse
 import itertools
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 from scipy import optimize
@@ -22,7 +23,7 @@ from thetahat.core.models.spec import build_model
 from thetahat.core.solver.search import search
 from thetahat.core.tasks.solving import solve
 
-FAULTS = ("crash", "wrong value", "beaten", "missed maximum")
+FAULTS = ("crash", "wrong value", "beaten", "missed maximum", "false maximum")
 
 
 class Rival:
@@ -84,6 +85,11 @@ class Rival:
         result = optimize.minimize(self.loss, z, method="Nelder-Mead", options=options)
         return result.x, -result.fun, result.success
 
+    def is_plateau(self, z):
+        """Whether `z` is far from the truth, and going further out costs nothing."""
+        outward = np.where(abs(z) > 0.7 * abs(z).max(), np.sign(z), 0)
+        return 12 < abs(z).max() < 35 and self.loss(z + 2 * outward) < self.loss(z) + 1e-9
+
     def is_proper(self, z):
         """Whether the surface falls away on every side by clearly more than rounding, and a fresh climb stays put."""
         again, height, settled = self.climb(z, 0.02)
@@ -114,12 +120,12 @@ def _last_climb(case):
     return failures and list(solved.likelihood.natural(failures[0].point.theta, np.array([0]))[:, 0])
 
 
-def judge(seed):
+def judge(seed, method="auto"):
     """What happened on one problem, and a line that describes it."""
     with np.errstate(all="ignore"):
         case = problem(seed)
         try:
-            fit = thetahat.fit(case.family.name, case.x, **case.fields)
+            fit = thetahat.fit(case.family.name, case.x, **case.fields, interval_method=method)
         except thetahat.ThetahatError as error:
             fit, code, detail = None, error.code, error.detail
         except Exception as error:
@@ -145,6 +151,8 @@ def judge(seed):
                 return "wrong value", f"{case}: {fit.log_likelihood!r} is {rival.at(ours)!r} at {fit.estimate}"
             if np.isfinite(start := rival.coordinates(ours)).all():
                 climbs.append(rival.climb(start, 0.05))
+                if fit.status == "maximum" and rival.is_plateau(start):
+                    return "false maximum", f"{case}: {fit.estimate}"
         for z, height, _ in climbs:
             if height > fit.log_likelihood + 1e-6:
                 theirs = f"{height:.9g} at {np.array(rival.values(z))}"
@@ -159,12 +167,13 @@ def main():
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--family")
+    parser.add_argument("--interval-method", default="auto")
     options = parser.parse_args()
     seeds = range(options.first, options.first + options.count)
     seeds = [seed for seed in seeds if options.family in (None, FAMILIES[seed % len(FAMILIES)].name)]
     tally = Counter()
     with ProcessPoolExecutor(options.workers) as pool:
-        for outcome, line in pool.map(judge, seeds, chunksize=10):
+        for outcome, line in pool.map(partial(judge, method=options.interval_method), seeds, chunksize=10):
             tally[outcome] += 1
             if outcome not in ("maximum", "boundary", "non_unique", "no_mle"):
                 print(f"{outcome}: {line}", flush=True)

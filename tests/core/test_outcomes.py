@@ -166,6 +166,18 @@ def test_student_t_settles_on_the_larger_of_two_clusters():
     assert fit("student_t", x, interval_method="wald").log_likelihood == pytest.approx(best, abs=1e-4)
 
 
+def test_a_plateau_is_no_maximum():
+    """Above a threshold, x^(alpha - 1) stays a density at alpha = 0, and these data ask for less still."""
+    for seed in range(6):
+        x = 0.1 + 0.5 * np.random.default_rng(seed).random(9) ** 4
+        try:
+            result = fit("beta", np.append(x, 0.9), truncated_below=0.1, interval_method="wald")
+        except NoMLE as error:
+            assert "alpha goes to 0" in error.detail  # noqa: PT017
+        else:
+            assert result.estimate["alpha"] > 1e-3
+
+
 def test_an_answer_that_cannot_be_verified_is_an_error():
     """The slope of a cusp is never 0, and it is no kink that can be rounded off."""
     cusp = {"log_density": "-((x - m)^2)^0.25 - log(4)", "parameters": {"m": {}}}

@@ -33,7 +33,8 @@ _log1p = unary("log1p", np.log1p, lambda x, _: 1 / (1 + x))
 
 
 def log1p(x: Real) -> Real:
-    return log(1 + x) if is_a(x, NEGATE) and is_a(x.args[0], SIGMOID) else _log1p(x)
+    has_stable_form = is_a(x, EXP) or (is_a(x, NEGATE) and is_a(x.args[0], SIGMOID))
+    return log(1 + x) if has_stable_form else _log1p(x)
 
 
 def logit(p: Real) -> Real:

@@ -171,6 +171,8 @@ def log(x: Real) -> Real:
         return x.args[0]
     if is_a(x, SIGMOID):
         return -SOFTPLUS(-x.args[0])
+    if is_a(x, ADD) and ONE in x.args and (other := x.args[x.args[0] is ONE]).op is EXP:
+        return SOFTPLUS(other.args[0])
     if is_a(x, MULTIPLY) and x.args[1].op in (EXP, SIGMOID):
         return log(x.args[0]) + log(x.args[1])
     return LOG(x)

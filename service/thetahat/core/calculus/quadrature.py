@@ -38,12 +38,12 @@ _NODES, _WEIGHTS = _clenshaw_curtis(16)
 _COARSE_WEIGHTS = _clenshaw_curtis(8)[1]
 
 
-def reach(domain: Domain, resolution: float = 4e-16) -> tuple[float, float]:
+def reach(domain: Domain, resolution: float = 4e-16, vast: float = 1e300) -> tuple[float, float]:
     """The stretch of the free line whose points can be told from the ends of `domain`."""
     if domain.is_real_line:
         return -_FURTHEST, _FURTHEST
-    low = domain.lower + max(abs(domain.lower) * resolution, 1e-300) if np.isfinite(domain.lower) else -1e300
-    high = domain.upper - max(abs(domain.upper) * resolution, 1e-300) if np.isfinite(domain.upper) else 1e300
+    low = domain.lower + max(abs(domain.lower) * resolution, 1 / vast) if np.isfinite(domain.lower) else -vast
+    high = domain.upper - max(abs(domain.upper) * resolution, 1 / vast) if np.isfinite(domain.upper) else vast
     return float(domain.free(low)), float(domain.free(high))
 
 
@@ -58,7 +58,8 @@ class _Tables:
 
     def at(self, function: Integrand, y: Array, table: Array) -> list[Real]:
         """`function` at a row of points y for each of `table`, as a density in y."""
-        lowest, highest = reach(self.domain, 2**-42)
+        # A second derivative may hold the square of x, or of its inverse.
+        lowest, highest = reach(self.domain, 2**-42, 1e130)
         inside = np.clip(y, lowest, highest)
         results = self._evaluate(function, inside, table)
         if self.domain.is_real_line or not len(rows := np.flatnonzero((inside != y).any(axis=1))):
@@ -120,7 +121,10 @@ class _Tables:
             # A node that stands above both ends may be the foot of a second mode, however low it is.
             matters = (np.log(error) + scale > floor[origin] - 30) | (peak > height[:, [0, -1]].max(axis=1) + 5)
             split = (error > _TOLERANCE * mass) & matters & (depth < 60 and allowance > 0)
-            means = [np.where(relative > 0, relative * g, 0) @ _WEIGHTS / np.maximum(mass, 1e-300) for g in others]
+            # Where the mass is next to nothing, a score may overflow.
+            is_slight = (relative == 0) | (height + (np.log(high - low) - floor[origin])[:, None] < -50)
+            weighted = [np.where(is_slight & ~np.isfinite(g), 0, relative * g) for g in others]
+            means = [values @ _WEIGHTS / np.maximum(mass, 1e-300) for values in weighted]
             means_kept = np.reshape(means, (len(others), len(origin)))[:, ~split]
             pieces.append((table[origin[~split]], low[~split], (scale + np.log(mass))[~split], means_kept))
             if split.any():

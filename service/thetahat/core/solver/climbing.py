@@ -9,8 +9,17 @@ from thetahat.core.families.base import Family
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.solver.edges import summaries, watcher
 from thetahat.core.solver.kinks import climb_kinked
-from thetahat.core.solver.newton import DEGENERATE, FLAT, MAXIMUM, Climbs, climb
+from thetahat.core.solver.newton import DEGENERATE, FLAT, MAXIMUM, RAN_OFF, Climbs, climb, negligible
 from thetahat.core.solver.starts import Starts
+
+
+def _is_rounding(likelihood: Likelihood, tops: Climbs) -> Array:
+    """Far along a plateau, the error of a differenced curvature can pass for a top."""
+    point = tops.point
+    units = np.broadcast_to(likelihood.units(point, tops.problems), point.theta.shape)
+    weakest = np.linalg.eigvalsh(np.moveaxis(np.nan_to_num(-point.hessian * units * units[:, None]), 2, 0))[:, 0]
+    is_far = (abs(point.theta - tops.start) > 10 * units).any(axis=0)
+    return np.asarray(is_far & (weakest < 3e3 * negligible(likelihood.weight(tops.problems))))
 
 
 def climb_model(likelihood: Likelihood, starts: Starts, edge_heights: list[Array], **options: Any) -> Climbs:
@@ -23,6 +32,9 @@ def climb_model(likelihood: Likelihood, starts: Starts, edge_heights: list[Array
         return climb(likelihood, theta, groups, watcher=watch, **options)
 
     climbs = run(*starts)
+    if anywhere(slow := (climbs.iterations > 8) & (climbs.outcome == MAXIMUM)):
+        index = np.flatnonzero(slow)
+        climbs.outcome[index[_is_rounding(likelihood, climbs.take(index))]] = RAN_OFF
     if family.flat_top is None:
         climbs.outcome[climbs.outcome == FLAT] = DEGENERATE
     if type(family).canonical is not Family.canonical and len(tops := np.flatnonzero(climbs.outcome == MAXIMUM)):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from thetahat.core.arrays import Array, Real, vecdot
+from thetahat.core.data.observed import Observed
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.likelihood.point import Point
 from thetahat.core.solver.climbing import climb_model
@@ -64,8 +65,21 @@ def _refined(starts: Starts, sketch: Likelihood, whole: Likelihood) -> Starts:
     return np.where(climbs.outcome == MAXIMUM, climbs.point.theta, theta), groups
 
 
+def _as_if_complete(likelihood: Likelihood, groups: Array) -> Starts | None:
+    """The tops for plausible exact values. Blind guesses are far cheaper to follow there, with no tail to integrate."""
+    observed = likelihood.observed
+    complete = Likelihood(likelihood.model, Observed(observed.points, observed.support))
+    climbs = climb_model(complete, warm_starts(complete, groups), [], tolerance=1e-3)
+    if (best_of_each(climbs, climbs.outcome == MAXIMUM, observed.groups)[1][groups] < 0).any():
+        return None
+    climbs = climbs.take(np.flatnonzero(climbs.outcome == MAXIMUM))
+    return _promising(climbs, complete, np.inf)
+
+
 def warm_starts(likelihood: Likelihood, groups: Array) -> Starts:
     model, observed = likelihood.model, likelihood.observed
+    if model.family.guesses and not observed.complete and (starts := _as_if_complete(likelihood, groups)):
+        return starts
     rows, work = observed.size / observed.groups, likelihood.cost / max(observed.size, 1)
     # A thorough sketch costs a sort, about 15 multiplications of each row, and leaves one pass to make, not three.
     thorough = work > 15 and not model.regress and not model.exposure and not observed.support.discrete
