@@ -145,13 +145,26 @@ def test_weights_are_repeats_and_groups_are_single_fits(model, x, options):
             assert found == pytest.approx((value, *ends(single.intervals[name])), 1e-5)
 
 
+def influences(model, x, estimate):
+    """How each row moves each estimate. The bootstrap sees their spread, whatever the model says it should be."""
+    if model == "dirichlet":
+        alpha, logs = np.array(list(estimate.values())), np.log(x)
+        information = np.diag(special.polygamma(1, alpha)) - special.polygamma(1, alpha.sum())
+        return np.linalg.solve(information, (logs - logs.mean(axis=0)).T)
+    centred = (x - np.mean(x, axis=0)).T
+    return np.array([*centred, *(centred[i] * centred[j] for i, j in zip(*np.triu_indices(3), strict=True))])
+
+
 @each_case
 @pytest.mark.parametrize("method", ["auto", "wald", "profile", "bootstrap"])
 def test_every_method_agrees_in_a_large_sample(model, x, options, method):
     options = options | {"weights": [400] * len(x), "bound": "lower", "confidence": 0.9}
     fit = thetahat.fit(model, x, interval_method=method, **options)
+    errors = fit.standard_errors
+    if method == "bootstrap" and model in ("multivariate_normal", "dirichlet"):
+        errors = dict(zip(errors, influences(model, x, fit.estimate).std(axis=1) / np.sqrt(fit.n), strict=True))
     for name, interval in fit.intervals.items():
-        assert (fit.estimate[name] - interval.lower) / fit.standard_errors[name] == pytest.approx(1.2816, abs=0.2)
+        assert (fit.estimate[name] - interval.lower) / errors[name] == pytest.approx(1.2816, abs=0.2)
         assert interval.upper is None
         assert method in ("auto", interval.method)
 

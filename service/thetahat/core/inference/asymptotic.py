@@ -6,9 +6,9 @@ from thetahat.core.arrays import Array, Real, anywhere, everywhere
 from thetahat.core.calculus.graph import Expr
 from thetahat.core.inference.crossings import crossings
 from thetahat.core.inference.policy import critical_values, near_an_end, wald_suffices
-from thetahat.core.inference.profile import Profiles
+from thetahat.core.inference.profile import Profiles, origins
 from thetahat.core.inference.question import Question
-from thetahat.core.inference.targets import Target, evaluated
+from thetahat.core.inference.targets import evaluated
 from thetahat.core.likelihood.sums import of_groups
 from thetahat.core.solver.kinks import smoothing_width
 
@@ -50,35 +50,27 @@ def _jumps(question: Question) -> Array | None:
     return np.asarray(np.linalg.norm(gradient[:, at_ends] / slope[at_ends], axis=1))
 
 
-def _origins(question: Question, targets: list[Target], wanted: Array) -> tuple[Array, Array]:
-    """Where each profile starts from, and how far its first step reaches."""
-    centre, reach = question.line.working, question.line.spread
-    if not question.on_edge and not anywhere(np.isnan(reach[wanted])):
-        return centre, reach
-    likelihood, inside, groups = question.likelihood, question.branch.inside, question.branch.groups
-    _, centre, gradient = evaluated(targets, likelihood, inside, groups)
-    units = likelihood.units(likelihood(inside, groups), groups)
-    return centre, np.where(np.isnan(reach), np.linalg.norm(gradient * units, axis=1), reach)
-
-
 def _fill_profiled(question: Question, wanted: Array, roots: list[tuple[int, Real]], ends: Array) -> None:
     """`roots` are the signed roots of the likelihood ratio at which each side ends."""
     likelihood, branch, targets = question.likelihood, question.branch, question.targets_in(question.likelihood.model)
-    centre, reach = _origins(question, targets, wanted)
     signed = np.full(ends.shape, np.nan)
     for side, root in roots:
         signed[side] = root
     ends[:, wanted] = np.nan
-    is_possible = wanted & np.isfinite(centre + reach) & (reach > 0)
-    problems = np.nonzero((is_possible & ~np.isnan(signed)).transpose(1, 2, 0))
     if likelihood.kinked:
         likelihood = likelihood.smoothed(smoothing_width(likelihood, 1e-4))
+    start, top, centre, reach = branch.inside, branch.top.point.value, question.line.working, question.line.spread
+    if question.on_edge or anywhere(np.isnan(reach[wanted])):
+        least = top - np.nanmin(signed**2, axis=(0, 1)) / 4 if question.on_edge else top - np.inf
+        start, centre, reach = origins(likelihood, targets, start, branch.groups, least, reach)
+    is_possible = wanted & np.isfinite(centre + reach) & (reach > 0)
+    problems = np.nonzero((is_possible & ~np.isnan(signed)).transpose(1, 2, 0))
     rows = likelihood.observed.size / likelihood.observed.groups + 10 * likelihood.model.size**2
     at_once = max(int(_PROFILE_ROWS_AT_ONCE / rows), 2)
     for first in range(0, len(problems[0]), at_once):
         i, j, sides = (index[first : first + at_once] for index in problems)
         own = signed[sides, i, j]
         profiles = Profiles(likelihood, targets, i, branch.groups[j], centre[i, j], np.copysign(reach[i, j], own))
-        ends[sides, i, j] = crossings(profiles, branch.inside[:, j], branch.top.point.value[j], abs(own))
+        ends[sides, i, j] = crossings(profiles, start[:, j], top[j], abs(own))
     for index in np.flatnonzero(wanted.any(axis=1)).tolist():
         np.copyto(ends[:, index], targets[index].domain.natural(ends[:, index]), where=wanted[index])

@@ -7,7 +7,7 @@ from scipy import special
 
 from thetahat.core.arrays import Array
 from thetahat.core.inference.crossings import crossings
-from thetahat.core.inference.profile import Profiles
+from thetahat.core.inference.profile import Profiles, origins
 from thetahat.core.inference.targets import Target
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.results.evaluation import LikelihoodCurve
@@ -32,11 +32,9 @@ class Ridge:
     on_edge: bool
 
     def __post_init__(self) -> None:
-        groups = np.arange(len(self.top))
-        _, centre, gradient, _ = self.target.evaluate(self.likelihood, self.inside, groups, order=1)
-        units = self.likelihood.units(self.likelihood(self.inside, groups), groups)
-        self.centre = np.broadcast_to(centre, groups.shape)
-        self.reach = np.where(self.spread > 0, self.spread, np.linalg.norm(gradient * units, axis=0))
+        groups, least = np.arange(len(self.top)), self.top - (0.5 if self.on_edge else np.inf)
+        self.inside, centre, reach = origins(self.likelihood, [self.target], self.inside, groups, least, self.spread)
+        self.centre, self.reach = centre[0], reach[0]
         if not self.target.domain.is_real_line:
             self.reach = np.minimum(self.reach, 1.0)
 

@@ -3,13 +3,17 @@
 The thresholds are the cheapest that keep the promised coverage; `benchmarks/coverage.py` measures it.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import special
 
-from thetahat.core.arrays import Array, Real
+from thetahat.core.arrays import Array, Real, anywhere, everywhere
 from thetahat.core.families.pivots import per_count
 from thetahat.core.inference.asked import Asked
 from thetahat.core.inference.question import Question
+from thetahat.core.inference.wald import Linearised
+from thetahat.core.models.layout import Layout
 from thetahat.core.models.model import Model
 
 _WALD_FOR_ALL_FROM = 1_000
@@ -19,7 +23,7 @@ _WALD_FOR_ONE_SIDE_FROM = 10_000
 _MOST_LOG_ERROR = 0.26
 """A shape, a rate or a share that is known less well than this has a lopsided likelihood, whatever n is."""
 _MOST_PROFILE_WORK = 3e9
-"""Multiplications, past which a regression keeps to Wald."""
+"""Multiplications, past which a regression keeps to Wald. Other models have few targets, and get ten times as many."""
 
 
 def _events_for_parameters(question: Question, events: Real) -> Real:
@@ -37,6 +41,24 @@ def _events_for_parameters(question: Question, events: Real) -> Real:
     return np.maximum(usual, np.minimum(usual * rows_per_event**2, _WALD_FOR_ALL_FROM))
 
 
+@lru_cache(maxsize=512)
+def _vague_from(layout: Layout) -> Array:
+    """For each scalar coordinate that is a shape, the variance from which it is vague. A scale or an end never is."""
+    family = layout.family
+    domains = [(family.parameters[name], name in (family.lower_end, family.upper_end)) for name in layout.scalars]
+    units = [d.unit if isinstance(d.unit, float) and not (d.has_units or is_end) else np.inf for d, is_end in domains]
+    return np.square(_MOST_LOG_ERROR * np.array(units))[:, None]
+
+
+def _leans_on_a_vague_shape(model: Model, line: Linearised) -> Array | None:
+    """Which targets take half their variance from such a shape, and so share its lopsided likelihood."""
+    variances = line.covariance.diagonal().T[model.coefficients :]
+    if not anywhere(is_vague := variances > _vague_from(model.layout)):
+        return None
+    shared = np.einsum("tip,ijp->tjp", line.gradient, line.covariance[:, model.coefficients :])
+    return np.asarray((is_vague & (shared**2 > 0.5 * variances * line.spread[:, None] ** 2)).any(axis=1))
+
+
 def wald_suffices(question: Question, events: Real) -> Array:
     """For each target and group."""
     likelihood, targets, line = question.branch.likelihood, question.targets, question.line
@@ -47,12 +69,15 @@ def wald_suffices(question: Question, events: Real) -> Array:
         is_exempt = target.domain.has_units or target.domain.is_real_line or target.section == "quantiles"
         well_known = line.spread[i] < (np.inf if is_exempt else _MOST_LOG_ERROR)
         suffices[i] = well_known & (enough_for_parameters if target.section == "parameters" else enough_for_others)
+    if (leaning := _leans_on_a_vague_shape(model, line)) is not None:
+        suffices &= ~leaning
     if model.regress and model.family.support.discrete:
         # A rare outcome or level leaves a coefficient with few events, however many rows there are.
         suffices &= np.einsum("iip->ip", line.covariance)[: model.coefficients].max(axis=0) < 0.5
-    if model.regress and 30 * len(targets) * likelihood.cost / likelihood.observed.groups > _MOST_PROFILE_WORK:
-        return np.isfinite(line.spread)
-    return suffices
+    if everywhere(suffices):
+        return suffices
+    work = 30 * len(targets) * likelihood.cost / likelihood.observed.groups
+    return np.isfinite(line.spread) if work > _MOST_PROFILE_WORK * (1 if model.regress else 10) else suffices
 
 
 def corrected(level: float, n: Real, freedom: Real) -> tuple[Real, Real]:

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from thetahat.core.arrays import Array, Real, vecdot
-from thetahat.core.inference.targets import Target, alike
+from thetahat.core.inference.targets import Target, alike, evaluated
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.likelihood.point import Point
 from thetahat.core.solver.edges import watcher
-from thetahat.core.solver.newton import CLIMBING, MAXIMUM, Climbs, climb
+from thetahat.core.solver.newton import CLIMBING, MAXIMUM, NEAR_EDGE, Climbs, climb
 from thetahat.core.solver.steps import Step
 
 STIFFNESS = 100.0
@@ -23,6 +23,31 @@ _SETTLED = 1e-6
 
 _Part = tuple[Target, slice, Real]
 """Problems whose targets share a formula, and the argument of each."""
+
+
+def origins(
+    likelihood: Likelihood, targets: list[Target], inside: Array, groups: Array, least: Array, spread: Array
+) -> tuple[Array, Array, Array]:
+    """The coordinates at which profiles start, and tables of their centres and reaches.
+
+    They must start inside their intervals, at a log-likelihood of `least` or more. With many rows, a point that is
+    just `inside` an edge can be far below that. `spread` is the reach, where it is not NaN.
+    """
+    point = likelihood(inside, groups)
+    if len(low := np.flatnonzero(point.value < least)):
+        needed = np.full(likelihood.observed.groups, np.inf)
+        needed[groups] = least
+        climbs = climb(
+            likelihood,
+            inside[:, low],
+            groups[low],
+            watcher=lambda point, _, open_ones: np.where(point.value < needed[open_ones], CLIMBING, NEAR_EDGE),
+            most_steps=40,
+        )
+        point.table[:, low] = climbs.point.table
+    _, centre, gradient = evaluated(targets, likelihood, point.theta, groups)
+    by_units = np.linalg.norm(gradient * likelihood.units(point, groups), axis=1)
+    return point.theta, centre, np.where(spread > 0, spread, by_units)
 
 
 @dataclass
