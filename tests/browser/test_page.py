@@ -27,7 +27,8 @@ def test_pasted_numbers(visitor, text):
 
 def test_pasted_flips_show_the_parameter_counts_and_a_warning(visitor):
     visitor.paste("H H H")
-    visitor.fit()
+    visitor.page.keyboard.press("Control+Enter")
+    visitor.wait()
     assert visitor.estimates() == {"p": 1}
     assert list(visitor.rows("counts-table").values()) == [["1"], ["3"], ["2^3 - 1 = 7"]]
     expect(visitor.page.locator("#warnings")).to_contain_text("prior")
