@@ -3,6 +3,7 @@
     python -m benchmarks.coverage                    the main table
     python -m benchmarks.coverage harder --seed 1    the same families at other parameters, on other samples
     python -m benchmarks.coverage others             more families
+    python -m benchmarks.coverage mixtures           two normals
     python -m benchmarks.coverage gev --method wald  the cases of one name
 
 Samples and true quantiles come from SciPy. The samples of a cell are the groups of a few `fit_groups` calls.
@@ -24,7 +25,7 @@ ROWS_AT_ONCE = 1_000_000
 
 @dataclass
 class Case:
-    model: str
+    model: str | dict
     law: Any
     truth: dict[str, float]
     censored: float = 0.0
@@ -32,9 +33,13 @@ class Case:
     truncated: float = 0.0
     """The share of the distribution that is too low to be seen."""
 
+    @property
+    def name(self):
+        return self.model if isinstance(self.model, str) else "mixture"
+
     def __str__(self):
         shares = {"censored": self.censored, "truncated": self.truncated}
-        return ", ".join([self.model, *(f"{share:.0%} {name}" for name, share in shares.items() if share)])
+        return ", ".join([self.name, *(f"{share:.0%} {name}" for name, share in shares.items() if share)])
 
     def draw(self, size, generator):
         if self.truncated:
@@ -45,6 +50,15 @@ class Case:
             return x, {}
         limit = self.law.isf(self.censored)
         return np.minimum(x, limit), {"right_censored": x > limit}
+
+
+class TwoNormals:
+    law = stats.Mixture([stats.Normal(mu=0, sigma=1), stats.Normal(mu=4, sigma=1.3)], weights=[0.4, 0.6])
+    truth = {"weight[1]": 0.4, "mean[1]": 0, "sd[1]": 1, "mean[2]": 4, "sd[2]": 1.3}
+    ppf = law.icdf
+
+    def rvs(self, size, random_state):
+        return self.law.sample(size, rng=random_state)
 
 
 def weibull(shape, **options):
@@ -114,6 +128,7 @@ TABLES = {
         Case("poisson", stats.poisson(3.7), {"rate": 3.7}),
         Case("zipf", stats.zipf(2.5), {"exponent": 2.5}),
     ],
+    "mixtures": [Case({"mixture": "normal", "components": 2}, TwoNormals(), TwoNormals.truth)],
 }
 
 
@@ -163,7 +178,7 @@ def main():
     parser.add_argument("--quantiles", type=float, nargs="*", default=[0.1, 0.99])
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    cases = [case for table, own in TABLES.items() for case in own if {table, case.model} & set(options.names)]
+    cases = [case for table, own in TABLES.items() for case in own if {table, case.name} & set(options.names)]
     if not cases:
         parser.error("no table or family has such a name")
     print(f"Standard error {100 * (0.0475 / options.samples) ** 0.5:.2f}. Bold: a miss. e exact, w Wald, p profile.\n")

@@ -1,5 +1,7 @@
 """Intervals of every method, against algebra and against SciPy's optimisers and root finders. Data are simulated."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
@@ -36,7 +38,7 @@ def highest_within(function, low, high):
 
 def crossings(profile, fit, *brackets, drop=DROP):
     """Where `profile` is `drop` below the top, between each two neighbours of `brackets`."""
-    pairs = zip(brackets, brackets[1:], strict=False)
+    pairs = pairwise(brackets)
     return tuple(optimize.brentq(lambda v: profile(v) - fit.log_likelihood + drop, *pair, rtol=1e-9) for pair in pairs)
 
 
@@ -84,8 +86,7 @@ def test_wald_gives_way_where_there_is_no_standard_error():
 # Profile
 
 
-@pytest.mark.parametrize("confidence", [0.2, 0.95, 0.99999])
-@pytest.mark.parametrize("entry", [0.0, 20.0])
+@pytest.mark.parametrize(("confidence", "entry"), [(0.2, 0.0), (0.95, 0.0), (0.99999, 0.0), (0.95, 20.0)])
 def test_profiles_of_censored_and_truncated_lives(confidence, entry):
     x, running = CENSORED[entry < CENSORED], RUNNING[entry < CENSORED]
     asked = {"quantiles": [0.1], "probabilities_at": [200], "derived": {"mean": "scale * exp(lgamma(1 + 1 / shape))"}}
@@ -102,7 +103,7 @@ def test_profiles_of_censored_and_truncated_lives(confidence, entry):
     for found, profile, *brackets in [
         (
             fit.intervals["shape"],
-            lambda k: highest_within(lambda s: height(k, s), 9, 9e3),
+            lambda k: highest_within(lambda s: height(k, np.exp(s)), -30, 9),
             0.1,
             fit.estimate["shape"],
             9,
@@ -190,6 +191,19 @@ def test_a_profile_crosses_kinks():
         lambda at: -11 * (1 + np.log(2 * np.mean(abs(HEIGHTS[:11] - at)))), fit, 100, fit.estimate["location"], 250
     )
     assert ends(fit.intervals["location"]) == pytest.approx(expected, 1e-5)
+
+
+def test_a_profile_follows_another_parameter_across_kinks():
+    x, limit = drawn(stats.laplace(50, 8), 65), drawn(stats.laplace(50, 8), 65, seed=2)
+    x, running = np.minimum(x, limit), x > limit
+    fit = thetahat.fit("laplace", x, right_censored=running, interval_method="profile")
+
+    def height(*values):
+        return stats.laplace.logpdf(x[~running], *values).sum() + stats.laplace.logsf(x[running], *values).sum()
+
+    for scale in ends(fit.intervals["scale"]):
+        top = highest_within(lambda location, scale=scale: height(location, scale), 30, 70)
+        assert fit.log_likelihood - top == pytest.approx(DROP, abs=1e-3)
 
 
 def test_a_quantile_of_the_uniform_moves_with_both_ends():

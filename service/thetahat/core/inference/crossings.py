@@ -28,9 +28,12 @@ def crossings(profiles: Profiles, start: Array, top: Array, root: Array) -> Arra
 
 
 def _is_endless(profiles: Profiles, problems: Array, u: Array, spare: Array, fall: Array, easing: Array) -> Array:
-    """Whether a profile that is `spare` above the line at u has levelled out, or has left the range of a double."""
+    """Whether a profile that is `spare` above the line at u has levelled out, or has left the range of a double.
+
+    `easing` says that its fall is not growing, as it would on the way out of a limit.
+    """
     logs = np.where(profiles.is_log_like[problems], abs(profiles.reach[problems]) * np.sinh(u), 0)
-    is_level = easing & ((u > 4) | (logs > 6)) & (30 * abs(fall) < spare)
+    is_level = (easing | (fall < 0)) & ((u > 4) | (logs > 6)) & (30 * abs(fall) < spare)
     return np.asarray((spare > 0) & (is_level | (u > 18) | (logs > 600)))
 
 
@@ -154,7 +157,7 @@ class _Brackets:
         guess = u + (root - reached) * reached / fall
         found = is_sound & (abs(root - reached) < 1e-3) & (abs(guess - u) < 1e-2)
         at_wall = is_short & is_unbracketed & (aim - u > 3)
-        is_open = _is_endless(profiles, self.problems, u, root**2 / 2 - drop, fall, ~(fall > self.last_fall + 1e-4))
+        is_open = _is_endless(profiles, self.problems, u, root**2 / 2 - drop, fall, fall < self.last_fall + 1e-4)
         is_open |= is_unbracketed & (drop < -1)
         is_outside = (is_long & (is_sound | (climbs.outcome == DEGENERATE))) | (at_wall & is_sound)
         self.end = np.select([found, is_open, is_outside], [guess, np.inf, u], self.end)

@@ -5,6 +5,7 @@ curve: at u, a little short of `aim`, and with the curve's slope known from the 
 solved for a parameter.
 """
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +15,12 @@ from thetahat.core.inference.targets import Target, alike, evaluated
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.likelihood.point import Point
 from thetahat.core.solver.edges import watcher
+from thetahat.core.solver.kinks import smoothing_width
 from thetahat.core.solver.newton import CLIMBING, MAXIMUM, NEAR_EDGE, Climbs, climb
 from thetahat.core.solver.steps import Step
 
 STIFFNESS = 100.0
+_STEPS_PAST_KINKS = 6
 _SETTLED = 1e-6
 """A gain in the log-likelihood that no end of an interval would show."""
 
@@ -126,8 +129,7 @@ class Profiles:
         # Three digits fewer than a fit needs, which ends a climb along a plateau sooner.
         return 1e3 * self.likelihood.weight(self._split(problems)[0])
 
-    def follow(self, theta: Array, problems: Array, most_steps: int) -> tuple[Climbs, Array, Array, Array]:
-        """Climb to the curve near each aim. Gives the climbs, and there: u, l, and the fall of l per unit of u."""
+    def _climb(self, theta: Array, problems: Array, most_steps: int, radius: float = 2.0) -> Climbs:
         for_dead_ends = watcher(self.likelihood, [])
 
         def watch(point: Point, step: Step, open_ones: Array) -> Array:
@@ -137,7 +139,25 @@ class Profiles:
                 return np.maximum(outcome, for_dead_ends(point, step, self.groups[open_ones]))
             return outcome
 
-        climbs = climb(self, theta, problems, watcher=watch, tolerance=3e-4, most_steps=most_steps)
+        return climb(self, theta, problems, watcher=watch, radius=radius, tolerance=3e-4, most_steps=most_steps)
+
+    def _climb_over_kinks(self, theta: Array, problems: Array, most_steps: int) -> Climbs:
+        """A climb that does not end at once zigzags between kinks. Those are rounded off, and sharpened by steps."""
+        climbs = self._climb(theta, problems, _STEPS_PAST_KINKS)
+        if not len(slow := np.flatnonzero(climbs.iterations == _STEPS_PAST_KINKS)):
+            return climbs
+        theta, radius, rounded = climbs.point.theta[:, slow], 2.0, copy(self)
+        for share in (1e-1, 1e-2, 1e-3):
+            rounded.likelihood = self.likelihood.smoothed(smoothing_width(self.likelihood, share))
+            theta, radius = rounded._climb(theta, problems[slow], most_steps, radius).point.theta, share
+        again = self._climb(theta, problems[slow], most_steps, radius)
+        climbs.point.table[:, slow] = again.point.table
+        climbs.outcome[slow], climbs.iterations[slow] = again.outcome, again.iterations
+        return climbs
+
+    def follow(self, theta: Array, problems: Array, most_steps: int) -> tuple[Climbs, Array, Array, Array]:
+        """Climb to the curve near each aim. Gives the climbs, and there: u, l, and the fall of l per unit of u."""
+        climbs = (self._climb_over_kinks if self.likelihood.kinked else self._climb)(theta, problems, most_steps)
         u = self.position(climbs.point.theta, problems)
         shortfall = self.aim[problems] - u
         return climbs, u, climbs.point.value + STIFFNESS / 2 * shortfall**2, STIFFNESS * shortfall
