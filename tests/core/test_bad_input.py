@@ -116,6 +116,18 @@ def test_an_error_names_its_place_and_cure(kind, fields, place, cure):
     assert cure in caught.value.detail
 
 
+@pytest.mark.parametrize("units", [1e-300, 1e-160, 1e160, 1e300])
+@pytest.mark.parametrize("model", ["normal", "logistic", "student_t"])
+def test_data_at_the_ends_of_a_doubles_range_are_fitted_rightly_or_refused(model, units):
+    x = np.array([-3.0, -0.4, 0.1, 0.3, 0.9, 1.3, 7.0])
+    try:
+        height = thetahat.fit(model, x * units).log_likelihood
+    except thetahat.InvalidRequest as error:
+        assert "other units" in error.detail  # noqa: PT017
+    else:
+        assert height + len(x) * np.log(units) == pytest.approx(thetahat.fit(model, x).log_likelihood)
+
+
 def test_dropped_rows_are_counted():
     result = fit("exponential", [1, None, 3, 100, NAN], weights=[1, 1, 1, None, 1], missing="drop")
     assert (result.n, result.dropped, result.estimate) == (2, 3, {"rate": pytest.approx(0.5)})

@@ -4,13 +4,25 @@ import numpy as np
 
 from thetahat.core.arrays import Array, Real, anywhere
 from thetahat.core.data.observed import Observed
-from thetahat.core.errors import NoMLE, NotConverged, OutsideSupport, ThetahatError, quoted
+from thetahat.core.data.rows import Rows
+from thetahat.core.errors import InvalidRequest, NoMLE, NotConverged, OutsideSupport, ThetahatError, quoted
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.models.mixture import Mixture
 from thetahat.core.models.model import Model
 from thetahat.core.solver.newton import DEGENERATE, IMPOSSIBLE, NEAR_EDGE, RAN_OFF, STALLED, Climbs
 from thetahat.core.solver.starts import least_squares, shifts_data
 from thetahat.core.solver.steps import eigensystem
+
+_VAST = 1e140
+
+
+def _magnitude(rows: Rows) -> Array:
+    return np.atleast_1d(np.maximum(rows.maximum, -rows.minimum))
+
+
+def _out_of_range() -> InvalidRequest:
+    detail = "The observations pass 1e140, or are all under 1e-140, where a double cannot hold their squares."
+    return InvalidRequest(f"{detail} Send them in other units, or send their logs.", "observations")
 
 
 def _is_constant(observed: Observed) -> Real:
@@ -51,12 +63,17 @@ def plain_causes(model: Model, observed: Observed) -> dict[int, ThetahatError]:
         causes.append((_is_constant(observed), f"There is only one distinct value, so {cure}"))
         if shifts_data(model):
             causes.append((_fits_exactly(model, observed), f"The covariates fit the observations exactly, so {cure}"))
-    return {
+    errors: dict[int, ThetahatError] = {
         group: NoMLE(detail, "observations")
         for mask, detail in reversed(causes)
         if anywhere(mask)
         for group in np.flatnonzero(mask).tolist()
     }
+    # Squares that underflow lose digits without a sign, so tiny data are refused before the search.
+    if anywhere(abs(observed.rows.mean) < 1 / _VAST):
+        size = _magnitude(observed.rows)
+        errors |= dict.fromkeys(np.flatnonzero((size > 0) & (size < 1 / _VAST)).tolist(), _out_of_range())
+    return errors
 
 
 def weakest_direction(likelihood: Likelihood, climb: Climbs) -> tuple[Array, Array]:
@@ -99,6 +116,8 @@ def _running(likelihood: Likelihood, climb: Climbs) -> str:
 def explained(likelihood: Likelihood, climb: Climbs) -> ThetahatError:
     """The error for one failed climb."""
     model, family, outcome = likelihood.model, likelihood.model.family, climb.outcome.item()
+    if _magnitude(likelihood.observed.rows)[climb.problems.item()] > _VAST:
+        return _out_of_range()
     if outcome == IMPOSSIBLE and not np.isfinite(climb.start).all():
         return NoMLE(f"The likelihood keeps rising towards an edge that is no {family.name}. {family.no_maximum}")
     if outcome == IMPOSSIBLE and (not model.size or family.guesses):

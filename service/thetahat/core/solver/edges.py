@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from thetahat.core.arrays import Array, Real, anywhere
+from thetahat.core.data.observed import Observed
 from thetahat.core.data.rows import Rows
 from thetahat.core.families.base import Family
 from thetahat.core.likelihood.likelihood import Likelihood
@@ -18,17 +19,20 @@ from thetahat.core.solver.steps import Step
 
 
 class _Summaries:
-    def __init__(self, rows: Rows, groups: Array) -> None:
-        self._rows, self._groups = rows, groups
+    def __init__(self, observed: Observed, groups: Array) -> None:
+        self._observed, self._groups = observed, groups
 
     def __getattr__(self, name: str) -> Any:
-        summary = getattr(self._rows, name)
+        observed = self._observed
+        # An end of the support can pass through a censored row's range, so a guess at its value is no extreme.
+        is_end = name in ("minimum", "maximum") and not observed.is_uncensored
+        summary = observed.ends[name == "maximum"] if is_end else getattr(observed.outline, name)
         return summary[self._groups] if np.ndim(summary) else summary
 
 
 def summaries(likelihood: Likelihood, groups: Array) -> Rows:
     """The data's summaries, with an entry for each problem and not for each group."""
-    return cast(Rows, _Summaries(likelihood.observed.outline, groups))
+    return cast(Rows, _Summaries(likelihood.observed, groups))
 
 
 def _just_inside(likelihood: Likelihood, edge: Edge, values: Array, groups: Array) -> Array:
