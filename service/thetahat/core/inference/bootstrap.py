@@ -12,11 +12,14 @@ from thetahat.core.errors import InvalidRequest
 from thetahat.core.inference.asked import Asked
 from thetahat.core.inference.question import Question
 from thetahat.core.likelihood.likelihood import Likelihood
+from thetahat.core.solver.climbing import climb_model
 from thetahat.core.solver.diagnosis import plain_causes
+from thetahat.core.solver.newton import MAXIMUM
 from thetahat.core.solver.search import search
-from thetahat.core.solver.solution import Branch
+from thetahat.core.solver.solution import Branch, Solution
 
 _ROWS_AT_ONCE = 500_000
+_ROUGH_TOLERANCE = 1e-3
 
 
 def resampled_groups(rows: Rows, groups: Array) -> Iterator[tuple[int, Rows]]:
@@ -44,19 +47,31 @@ def resamples(rows: Rows, replicates: int, seed: int) -> Iterator[Rows]:
             yield rows.take(drawn % rows.size, offsets).with_weights(times.ravel()[drawn].astype(float))
 
 
-def refitted(likelihood: Likelihood, near: Array) -> list[Branch]:
-    """The fits of data that are like those whose maximum is `near`. Groups that have none are left out."""
+def _climbed(likelihood: Likelihood, near: Array, groups: Array) -> Solution:
+    """One climb each. Its last step may be long: the error, which is the square of that, is lost in the resampling."""
+    climbs = climb_model(likelihood, (near.repeat(len(groups), axis=1), groups), [], tolerance=_ROUGH_TOLERANCE)
+    tops, others = (climbs.take(np.flatnonzero((climbs.outcome == MAXIMUM) == is_top)) for is_top in (True, False))
+    branches = [Branch(likelihood, tops, tops.point.theta)] if len(tops.problems) else []
+    return Solution(branches, [others] if len(others.problems) else [])
+
+
+def refitted(likelihood: Likelihood, near: Array, *, roughly: bool = False) -> list[Branch]:
+    """The fits of data that are like those whose maximum is `near`. Groups that have none are left out.
+
+    `roughly` gives six digits of each estimate, and few of the curvature. It ignores closed forms.
+    """
     usable = np.ones(likelihood.observed.groups, dtype=bool)
     usable[list(plain_causes(likelihood.model, likelihood.observed))] = False
     if not len(groups := np.flatnonzero(usable)):
         return []
-    solution = search(likelihood, groups, (near.repeat(len(groups), axis=1), groups))
+    if roughly and not any(likelihood.model.edges()):
+        solution = _climbed(likelihood, near, groups)
+    else:
+        solution = search(likelihood, groups, (near.repeat(len(groups), axis=1), groups))
     if not solution.failures:
         return solution.branches
-    return (
-        solution.branches
-        + search(likelihood, np.sort(np.concatenate([c.problems for c in solution.failures]))).branches
-    )
+    failed = np.sort(np.concatenate([climbs.problems for climbs in solution.failures]))
+    return solution.branches + search(likelihood, failed).branches
 
 
 def percentiles(estimates: Array, asked: Asked) -> Array:
@@ -79,7 +94,7 @@ def _estimates(question: Question, rows: Rows, near: Array) -> tuple[Array, int]
     model = question.likelihood.model
     again = Likelihood(model, Observed(rows, question.likelihood.observed.support))
     estimates, fitted = np.full((len(question.targets), rows.groups), np.nan), 0
-    for branch in refitted(again, near):
+    for branch in refitted(again, near, roughly=question.branch.exact is None):
         fitted += len(branch.groups)
         for i, target in enumerate(question.targets_in(branch.likelihood.model)):
             value, working = target.evaluate(branch.likelihood, branch.top.point.theta, branch.groups, order=0)

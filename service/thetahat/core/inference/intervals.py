@@ -38,6 +38,7 @@ def _tidy(question: Question, ends: Array) -> None:
     """Keep each interval inside its range, and around its estimate."""
     value, bound = question.line.value, question.asked.bound
     unknown = np.isnan(ends) if anywhere(np.isnan(ends)) else None
+    any_stray = bound == "both" and anywhere((ends[0] > value) | (ends[1] < value))
     for i, target in enumerate(question.targets):
         domain = target.domain
         if target.is_fixed or target.is_confounded:
@@ -51,7 +52,7 @@ def _tidy(question: Question, ends: Array) -> None:
         if target.is_angle:
             whole_circle = ~(ends[1, i] - ends[0, i] < 2 * np.pi) & (bound == "both")
             ends[:, i] = np.where(whole_circle, [[-np.pi], [np.pi]], wrap(ends[:, i]))
-        elif bound == "both":
+        elif any_stray:
             ends[0, i], ends[1, i] = np.fmin(ends[0, i], value[i]), np.fmax(ends[1, i], value[i])
         if target.is_whole:
             value[i], ends[:, i] = np.ceil(value[i] - 1e-9), np.maximum(np.ceil(ends[:, i] - 1e-9), domain.lower + 1)

@@ -47,7 +47,7 @@ def _vague_from(layout: Layout) -> Array:
     family = layout.family
     domains = [(family.parameters[name], name in (family.lower_end, family.upper_end)) for name in layout.scalars]
     units = [d.unit if isinstance(d.unit, float) and not (d.has_units or is_end) else np.inf for d, is_end in domains]
-    return np.square(_MOST_LOG_ERROR * np.array(units))[:, None]
+    return np.array([(_MOST_LOG_ERROR * unit) ** 2 for unit in units]).reshape(-1, 1)
 
 
 def _leans_on_a_vague_shape(model: Model, line: Linearised) -> Array | None:
