@@ -36,22 +36,23 @@ class _Limits:
 
 
 class _Onward:
-    """The inspections that follow one at the end of a range. Each next one closes the range that opens nearest."""
+    """The inspections that follow one at the end of a range. Each next one closes a range that opens nearby."""
 
-    def __init__(self, low: Array, high: Array) -> None:
+    def __init__(self, low: Array, high: Array, odds: Array) -> None:
+        """Of ranges that open at scattered places, the least distance over `odds` picks each in proportion to them."""
         check_time()
         self._ends = ends = np.unique(np.concatenate([low, high, [np.inf]]))
         order = np.argsort(low, kind="stable")
-        low, high = (
-            np.concatenate([[-np.inf], low[order], [np.inf]]),
-            np.concatenate([[-np.inf], high[order], [np.inf]]),
-        )
-        later = np.maximum(np.searchsorted(low, ends), 1)
-        earlier = later - 1
-        is_nearer = (high[earlier] > ends) & (ends - low[earlier] < low[later] - ends)
+        low, high, odds = np.append(low[order], np.inf), np.append(high[order], np.inf), np.append(odds[order], 1)
+        later = np.searchsorted(low, ends)
+        following, least = high[later], np.full(len(ends), np.inf)
+        for offset in (0, -1, 1, -2, 2, -3):
+            near = np.clip(later + offset, 0, len(low) - 1)
+            cost = np.where(high[near] > ends, abs(low[near] - ends) / odds[near], np.inf)
+            following, least = np.where(cost < least, high[near], following), np.fmin(cost, least)
         # A stretch that no range covers, such as an empty bin, is a range of its own.
-        is_bare = (np.maximum.accumulate(high)[earlier] <= ends) & (low[later] > ends)
-        following = np.select([is_bare, is_nearer], [low[later], high[earlier]], high[later])
+        is_bare = (np.append(-np.inf, np.maximum.accumulate(high))[later] <= ends) & (low[later] > ends)
+        following[is_bare] = low[later[is_bare]]
         # 1, 2, 4, ... inspections on, so that a long way takes few steps.
         self._leaps = [np.searchsorted(ends, following).astype(np.int32)]
         while anywhere((leap := self._leaps[-1]) < len(ends) - 1):
@@ -72,15 +73,17 @@ class _Schedules:
     A schedule must not depend on the value that it is to hold, or the replicas would fit worse than true samples do.
     """
 
-    def __init__(
-        self, low: Array, high: Array, is_range: Array, weights: Array, generator: np.random.Generator
-    ) -> None:
-        # In a weighted random order, which settles ties. A row with no range of its own borrows one.
-        ranges = np.flatnonzero(is_range)
-        ranges = ranges[np.argsort(generator.exponential(size=len(ranges)) / weights[ranges])]
-        borrowed = generator.choice(ranges, len(low), p=weights[ranges] / weights[ranges].sum())
-        self._own = np.array([low, high])[:, np.where(is_range, np.arange(len(low)), borrowed)]
-        self._up, self._down = _Onward(low[ranges], high[ranges]), _Onward(-high[ranges], -low[ranges])
+    def __init__(self, branch: Branch, rows: Rows, is_range: Array, generator: np.random.Generator) -> None:
+        ranges, ends = rows.select(is_range), np.array(censoring_range(rows, branch.likelihood.model.support))
+        (low, high), weights = ends[:, is_range], np.ones(ranges.size) if ranges.weights is None else ranges.weights
+        # A row with no range of its own borrows one.
+        borrowed = generator.choice(np.flatnonzero(is_range), rows.size, p=weights / weights.sum())
+        self._own = np.where(is_range, ends, ends[:, borrowed])
+        # A range was seen in proportion to its mass, and to how often it is on offer.
+        odds = weights * np.exp(-np.maximum(fitted(branch, ranges).log_mass(low, high), -30))
+        # A random order, weighted alike, settles ties.
+        low, high, odds = np.array([low, high, odds])[:, np.argsort(generator.exponential(size=len(odds)) / odds)]
+        self._up, self._down = _Onward(low, high, odds), _Onward(-high, -low, odds)
 
     def around(self, x: Array, rows: Array) -> tuple[Array, Array]:
         low, high = self._own[:, rows]
@@ -102,8 +105,7 @@ class _Censor:
         is_range = code == INTERVAL if self._has_limits else ~is_exact
         self._range_share = weights @ is_range / (weights @ (is_range | is_exact))
         if self._range_share:
-            low, high = censoring_range(rows, branch.likelihood.model.support)
-            self._schedules = _Schedules(low, high, is_range, weights, generator)
+            self._schedules = _Schedules(branch, rows, is_range, generator)
         top = np.where(code == INTERVAL, rows.columns.get("interval_upper", x), x)
         below, above = rows.columns.get("truncated_below", -np.inf), rows.columns.get("truncated_above", np.inf)
         self._right = _Limits(np.where(code == RIGHT, x, just_below(top)), code == RIGHT, below, weights)
