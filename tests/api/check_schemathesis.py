@@ -1,6 +1,6 @@
 """Schemathesis against a real server: no 500, and no response off its schema.
 
-python -m tests.api.check_schemathesis [--examples 40] [--seed 1]
+python -m tests.api.check_schemathesis [--examples 40] [--seeds 1 ...]
 """
 
 import argparse
@@ -52,18 +52,18 @@ def before_call(context, case, kwargs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--examples", default="40", help="random requests for each operation")
-    parser.add_argument("--seed", default="1")
+    parser.add_argument("--seeds", nargs="+", default=["1"], help="a run for each: short runs are faster")
     parser.add_argument("--phases", default="examples,fuzzing", help="add `coverage` for every boundary of every field")
     options = parser.parse_args()
     with running_service(max_seconds=2) as server, tempfile.TemporaryDirectory() as folder:
         command = [
             *(Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"),
             *("--checks", ",".join(CHECKS), "--phases", options.phases, "--max-examples", options.examples),
-            *("--seed", options.seed, "--suppress-health-check", "all", "--warnings", "off", "--no-shrink"),
+            *("--suppress-health-check", "all", "--warnings", "off", "--no-shrink"),
             *("--continue-on-failure", "--request-timeout", "60"),
         ]
         environment = os.environ | {"SCHEMATHESIS_HOOKS": __spec__.name, "PYTHONPATH": str(ROOT)}
-        failed = subprocess.run(command, cwd=folder, env=environment).returncode
+        runs = [subprocess.run([*command, "--seed", seed], cwd=folder, env=environment) for seed in options.seeds]
         log = server.log.read_text().splitlines()
     records = [json.loads(line) for line in log if line.startswith("{")]
     statuses = Counter(record["status"] for record in records if record["event"] == "request")
@@ -71,7 +71,7 @@ def main():
     bugs = Counter((record["error"], *record["traceback"][-3:]) for record in records if record["event"] == "bug")
     for bug, count in bugs.items():
         print(f"{count} times:", *bug, sep="\n    ")
-    return failed or bool(bugs)
+    return any(run.returncode for run in runs) or bool(bugs)
 
 
 if __name__ == "__main__":
