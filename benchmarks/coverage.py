@@ -32,6 +32,8 @@ class Case:
     """The share of rows that outlast the study."""
     truncated: float = 0.0
     """The share of the distribution that is too low to be seen."""
+    has_slow_quantiles: bool = False
+    """If so, they are left out."""
 
     @property
     def name(self):
@@ -55,7 +57,6 @@ class Case:
 class TwoNormals:
     law = stats.Mixture([stats.Normal(mu=0, sigma=1), stats.Normal(mu=4, sigma=1.3)], weights=[0.4, 0.6])
     truth = {"weight[1]": 0.4, "mean[1]": 0, "sd[1]": 1, "mean[2]": 4, "sd[2]": 1.3}
-    ppf = law.icdf
 
     def rvs(self, size, random_state):
         return self.law.sample(size, rng=random_state)
@@ -121,21 +122,22 @@ TABLES = {
         Case("skew_normal", stats.skewnorm(3, 10, 2), {"location": 10, "scale": 2, "shape": 3}),
         Case("student_t", stats.t(4, 10, 2), {"df": 4, "location": 10, "scale": 2}),
         Case("uniform", stats.uniform(2, 5), {"lower": 2, "upper": 7}),
-        Case("von_mises", stats.vonmises(2), {"mean": 0, "concentration": 2}),
+        Case("von_mises", stats.vonmises(2), {"mean": 0, "concentration": 2}, has_slow_quantiles=True),
         Case("weibull3", stats.weibull_min(2.5, 100, 30), {"shape": 2.5, "scale": 30, "location": 100}),
         Case("geometric", stats.geom(0.3), {"p": 0.3}),
         Case("negative_binomial", stats.nbinom(3, 0.25), {"mean": 9, "size": 3}),
         Case("poisson", stats.poisson(3.7), {"rate": 3.7}),
         Case("zipf", stats.zipf(2.5), {"exponent": 2.5}),
     ],
-    "mixtures": [Case({"mixture": "normal", "components": 2}, TwoNormals(), TwoNormals.truth)],
+    "mixtures": [Case({"mixture": "normal", "components": 2}, TwoNormals(), TwoNormals.truth, has_slow_quantiles=True)],
 }
 
 
 def cell(case, n, options):
     """Each target's coverage and usual method, and the share of samples that have a fit."""
     generator = np.random.default_rng([options.seed, n, *str(case).encode()])
-    asked = {"interval_method": options.method, "bound": options.bound, "quantiles": options.quantiles}
+    quantiles = [] if case.has_slow_quantiles else options.quantiles
+    asked = {"interval_method": options.method, "bound": options.bound, "quantiles": quantiles}
     held, methods, fitted, at_once = Counter(), defaultdict(Counter), 0, max(ROWS_AT_ONCE // n, 1)
     for done in range(0, options.samples, at_once):
         groups = np.arange(min(at_once, options.samples - done)).repeat(n)
