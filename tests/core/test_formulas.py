@@ -75,6 +75,13 @@ def test_censoring_truncation_and_quantiles_need_no_cdf(cdf):
     assert result.quantiles[0].value == pytest.approx(stats.weibull_min.ppf(0.1, shape, scale=scale), rel=1e-6)
 
 
+def test_a_kink_in_the_log_of_x():
+    x = np.random.default_rng(3).lognormal(5, 2, 41)
+    model = {"log_density": "-abs(log(x) - m) / b - log(2 * b * x)", "parameters": {"m": {}, "b": POSITIVE}}
+    result, middle = fit(model | {"support": POSITIVE}, x), np.median(np.log(x))
+    assert result.estimate == pytest.approx({"m": middle, "b": abs(np.log(x) - middle).mean()}, rel=1e-7)
+
+
 def test_a_density_on_an_interval():
     x = np.array([0.2, 0.55, 0.7, 0.9, 0.96])
     model = {"log_density": "log(a) + (a - 1) * log(x)", "parameters": {"a": POSITIVE}}

@@ -4,8 +4,11 @@ import pytest
 
 from benchmarks.sweep import judge
 
+HARD = 1261, 1536, 1997, 2465, 3970, 5326, 7361, 10356, 16145
+"""Plateaus, kinks under truncation, and an end of the support inside an interval."""
 
-@pytest.mark.parametrize("seed", [*range(100, 180), 1261])
+
+@pytest.mark.parametrize("seed", [*range(100, 180), *HARD])
 def test_a_random_problem_is_answered_rightly(seed):
     outcome, description = judge(seed, "wald")
     assert outcome in ("maximum", "boundary", "non_unique", "no_mle"), description

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import copy
 
 import numpy as np
 
@@ -72,9 +71,7 @@ class Likelihood:
 
     def smoothed(self, width: Real) -> Likelihood:
         """With its kinks rounded off over this distance in x."""
-        self._terms  # noqa: B018 (so that the copy shares the first pass)
-        other = copy(self)
-        other.constants = self.constants.copy()
+        other = Likelihood(self.model, self.observed)
         other.constants[self.model.layout.constants.index(SMOOTHING)] = width
         return other
 

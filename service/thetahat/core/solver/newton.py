@@ -100,7 +100,8 @@ class _Batch:
         is_certain = (
             (abs(point.value) < 1e4 * least) & (step.decrement < 1e3 * least) & ~(step.definite & (step.size < 1e-3))
         )
-        level = (step.decrement < least) & (~step.definite | (step.size > 0.05) | self.refused)
+        is_shallow = step.decrement < 400 * least * step.size**2
+        level = (step.decrement < least) & (~step.definite | is_shallow | self.refused)
         stuck = is_last | (self.radius < 1e-12)
         ran_off = is_certain | ((self.creeping >= 4) & (level | is_last | (self.radius < 1e-6)))
         outcome = np.where(level, FLAT, CLIMBING)
@@ -133,7 +134,7 @@ class _Batch:
         if np.ndim(units):
             units[:, index] = own_units
 
-    def advance(self) -> None:
+    def advance(self, follow_ridges: bool) -> None:
         point, step = self.point, self.step
         fraction = np.minimum(self.radius / step.size, self.stretch)
         trial, units, following = self._visit(point.theta + fraction * step.move)
@@ -144,7 +145,8 @@ class _Batch:
             return
 
         noise = 1e3 * self.least + 1e-13 * abs(point.value)
-        if anywhere(fell := (gain < -noise) & (following.decrement > -gain) & (self.refused | (self.radius < 1))):
+        fell = (gain < -noise) & (following.decrement > -gain) & (self.refused | (self.radius < 1))
+        if follow_ridges and anywhere(fell):
             self._correct(trial, units, following, np.flatnonzero(fell))
             gain = trial.value - point.value
         # Near the top the gain is lost in rounding, and the decrement is the better judge.
@@ -179,6 +181,7 @@ def climb(
     tolerance: float = 1e-6,
     most_steps: int = 200,
     outpaced_by: float = np.inf,
+    follow_ridges: bool = True,
 ) -> Climbs:
     """Climb from each column of `theta`. `radius` limits the first step, and `tolerance` the last, both in units.
 
@@ -208,7 +211,7 @@ def climb(
             and not anywhere(converged)
             and (iteration or everywhere(batch.point.is_finite()))
         ):
-            batch.advance()
+            batch.advance(follow_ridges)
             continue
         outcome = converged * MAXIMUM
         if not is_routine:
@@ -231,6 +234,6 @@ def climb(
                 break
             batch.keep(going := np.flatnonzero(outcome == CLIMBING))
             index = index[going]
-        batch.advance()
+        batch.advance(follow_ridges)
     assert ended is not None
     return ended
