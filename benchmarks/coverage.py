@@ -13,6 +13,7 @@ import argparse
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -54,12 +55,12 @@ class Case:
         return np.minimum(x, limit), {"right_censored": x > limit}
 
 
-class TwoNormals:
-    law = stats.Mixture([stats.Normal(mu=0, sigma=1), stats.Normal(mu=4, sigma=1.3)], weights=[0.4, 0.6])
-    truth = {"weight[1]": 0.4, "mean[1]": 0, "sd[1]": 1, "mean[2]": 4, "sd[2]": 1.3}
-
-    def rvs(self, size, random_state):
-        return self.law.sample(size, rng=random_state)
+def two_normals(weight, mean, sd):
+    """The first is the standard normal."""
+    mixed = stats.Mixture([stats.Normal(mu=0, sigma=1), stats.Normal(mu=mean, sigma=sd)], weights=[weight, 1 - weight])
+    law = SimpleNamespace(rvs=lambda size, random_state: mixed.sample(size, rng=random_state))
+    truth = {"weight[1]": weight, "mean[1]": 0, "sd[1]": 1, "mean[2]": mean, "sd[2]": sd}
+    return Case({"mixture": "normal", "components": 2}, law, truth, has_slow_quantiles=True)
 
 
 def weibull(shape, **options):
@@ -129,7 +130,7 @@ TABLES = {
         Case("poisson", stats.poisson(3.7), {"rate": 3.7}),
         Case("zipf", stats.zipf(2.5), {"exponent": 2.5}),
     ],
-    "mixtures": [Case({"mixture": "normal", "components": 2}, TwoNormals(), TwoNormals.truth, has_slow_quantiles=True)],
+    "mixtures": [two_normals(0.3, 8, 2), two_normals(0.4, 4, 1.3), two_normals(0.5, 3, 1)],
 }
 
 

@@ -17,11 +17,15 @@ from thetahat.core.models.layout import Layout
 from thetahat.core.models.model import Model
 
 _WALD_FOR_ALL_FROM = 1_000
-"""Events, from which Wald also serves quantiles and other targets that are far from linear, and truncated data."""
+"""Events, from which Wald also serves quantiles and other targets that are far from linear, and truncated data.
+
+A family whose own parameters need hundreds of events needs five times as many for its quantiles.
+"""
 _WALD_FOR_ONE_SIDE_FROM = 10_000
 """Wald misses more on one side than on the other, and only a two-sided interval gains by the balance."""
 _MOST_LOG_ERROR = 0.26
 """A shape, a rate or a share that is known less well than this has a lopsided likelihood, whatever n is."""
+_SHARING = 0.5
 _MOST_PROFILE_WORK = 3e9
 """Multiplications, past which a regression keeps to Wald. Other models have few targets, and get ten times as many."""
 
@@ -63,7 +67,8 @@ def wald_suffices(question: Question, events: Real) -> Array:
     """For each target and group."""
     likelihood, targets, line = question.branch.likelihood, question.targets, question.line
     model, enough_for_parameters = likelihood.model, events >= _events_for_parameters(question, events)
-    enough_for_others = enough_for_parameters & (events >= _WALD_FOR_ALL_FROM)
+    for_others = _WALD_FOR_ALL_FROM * (5 if model.family.wald_from >= 500 else 1)
+    enough_for_others = enough_for_parameters & (events >= for_others)
     suffices = np.empty(line.spread.shape, dtype=bool)
     for i, target in enumerate(targets):
         is_exempt = target.domain.has_units or target.domain.is_real_line or target.section == "quantiles"
@@ -97,6 +102,10 @@ def critical_values(model: Model, events: Real, asked: Asked) -> list[tuple[int,
     else:
         freedom = np.maximum(events - model.size + (len(model.layout.coordinates) == 2), 2)
         wald, root = corrected(level, np.maximum(events, freedom), freedom)
+        if (count := len(model.layout.coordinates)) > 3:
+            # Parts of a model that share the rows, as in a mixture, each see only some. The factor is by simulation.
+            factor = np.sqrt(1 + _SHARING * count**2 / np.maximum(events, 4 * count))
+            wald, root = wald * factor, root * factor
     return [(0, -wald, -root), (1, wald, root)] if asked.bound == "both" else [(side, wald, root)]
 
 
