@@ -6,7 +6,7 @@ import mpmath as mp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import thetahat
 from tests.core.maxima import assert_is_the_maximum
@@ -97,6 +97,17 @@ def test_failure_times_with_censoring_and_late_entry():
     result = fit(**request)
     assert result.estimate["log_scale[age]"] == pytest.approx(-0.03, abs=0.01)
     assert_is_the_maximum(named("weibull"), request, result)
+
+
+@pytest.mark.parametrize("rows", [40, 4_000])
+def test_a_cauchy_regression_passes_by_outliers_that_least_squares_follows(rows):
+    generator = np.random.default_rng(5)
+    is_stray = np.arange(rows) % 5 == 0
+    z = generator.normal(size=rows) + 12 * is_stray
+    y = np.where(is_stray, -30, 2 * z) + 0.1 * generator.normal(size=rows)
+    best = optimize.minimize(lambda t: -stats.cauchy.logpdf(y, t[0] + t[1] * z, np.exp(t[2])).sum(), [0, 2, -2])
+    result = fit("cauchy", y, covariates={"z": z}, interval_method="wald")
+    assert result.log_likelihood == pytest.approx(-best.fun, abs=1e-6)
 
 
 def test_regress_names_another_parameter():

@@ -4,8 +4,8 @@ import pytest
 
 from benchmarks.sweep import judge
 
-HARD = 1261, 1536, 1997, 2465, 3970, 5326, 7361, 10356, 16145
-"""Plateaus, kinks under truncation, and an end of the support inside an interval."""
+HARD = 1261, 1536, 1997, 2465, 3970, 5326, 6363, 7361, 10356, 16145
+"""Plateaus, an inflection, kinks under truncation, and an end of the support inside an interval."""
 
 
 @pytest.mark.parametrize("seed", [*range(100, 180), *HARD])

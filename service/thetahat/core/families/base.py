@@ -81,6 +81,8 @@ class Family(Listed):
     nests: Mapping[str, Mapping[str, float]] = {}
     """Other families that are this one with these parameters fixed."""
     multimodal = False
+    resists_outliers = False
+    """Whether a regression can give up on some rows, and so have a maximum for each choice of them."""
     unbounded = False
     """Whether the likelihood of exact observations always grows without bound at some degenerate edge."""
     collapses = True

@@ -32,7 +32,7 @@ class Cauchy(LocationScale):
 
     name = "cauchy"
     standard = StandardCauchy()
-    multimodal = True
+    multimodal = resists_outliers = True
     wald_from = 100
     no_maximum = "This happens when half or more of the values are equal. Send them as intervals, or fix `scale`."
     flat_top = "The data fall at two points, and every Cauchy on the half circle between them fits as well."

@@ -38,6 +38,7 @@ class InverseGaussian(Family):
     support = ABOVE_ZERO
     regress = "mean"
     examples = ((12, 30), (1, 0.05), (5, 1e5))
+    resists_outliers = True
     wald_from = 100
     density = "sqrt(shape / (2 pi x^3)) exp(-shape (x - mean)^2 / (2 mean^2 x))"
     estimator = "mean = sum(x) / n; shape = n / sum(1 / x - 1 / mean)"

@@ -44,7 +44,7 @@ class StudentT(Family):
     examples = ((4, 10, 2), (0.8, -3e5, 0.01))
     limits = (Limit("normal", lambda mean, sd: (500, mean, sd), shared={"location": "mean", "scale": "sd"}),)
     nests = {"cauchy": {"df": 1}}
-    multimodal = unbounded = True
+    multimodal = unbounded = resists_outliers = True
     wald_from = 500
     no_maximum = (
         "The scale closes in on one value, as it does when many are equal. Fix `df`, or send ties as intervals."

@@ -11,6 +11,16 @@ from thetahat.core.solver.edges import summaries, watcher
 from thetahat.core.solver.kinks import climb_kinked
 from thetahat.core.solver.newton import DEGENERATE, FLAT, MAXIMUM, RAN_OFF, Climbs, climb, negligible
 from thetahat.core.solver.starts import Starts
+from thetahat.core.solver.steps import eigensystem
+
+
+def weakest_directions(likelihood: Likelihood, climbs: Climbs) -> tuple[Array, Array]:
+    """For each climb: the direction of least curvature, one unit long; and each coordinate's unit."""
+    units = np.broadcast_to(likelihood.units(climbs.point, climbs.problems), climbs.point.theta.shape)
+    scaled = np.nan_to_num(climbs.point.hessian * units * units[:, None])
+    curvatures, directions = eigensystem(scaled, 1.0, abs(scaled).max(axis=(0, 1)) + 1e-300)
+    direction = directions[np.arange(len(curvatures)), :, abs(curvatures).argmin(axis=1)].T
+    return direction / abs(direction).max(axis=0) * units, units
 
 
 def _is_rounding(likelihood: Likelihood, tops: Climbs) -> Array:

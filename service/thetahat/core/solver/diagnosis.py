@@ -9,9 +9,9 @@ from thetahat.core.errors import InvalidRequest, NoMLE, NotConverged, OutsideSup
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.models.mixture import Mixture
 from thetahat.core.models.model import Model
+from thetahat.core.solver.climbing import weakest_directions
 from thetahat.core.solver.newton import DEGENERATE, IMPOSSIBLE, NEAR_EDGE, RAN_OFF, STALLED, Climbs
 from thetahat.core.solver.starts import least_squares, shifts_data
-from thetahat.core.solver.steps import eigensystem
 
 _VAST = 1e140
 
@@ -76,18 +76,13 @@ def plain_causes(model: Model, observed: Observed) -> dict[int, ThetahatError]:
     return errors
 
 
-def weakest_direction(likelihood: Likelihood, climb: Climbs) -> tuple[Array, Array]:
-    """For one climb: the direction of least curvature, and each coordinate's unit."""
-    units = np.broadcast_to(likelihood.units(climb.point, climb.problems), climb.point.theta.shape)
-    scaled = np.nan_to_num(climb.point.hessian * units * units[:, None])
-    curvatures, directions = eigensystem(scaled, 1.0, np.abs(scaled).max() + 1e-300)
-    direction = directions[0][:, abs(curvatures[0]).argmin()]
-    return direction / abs(direction).max() * units[:, 0], units[:, 0]
-
-
-def moving_covariates(model: Model, direction: Array, units: Array) -> list[str]:
-    """The coefficients, other than the intercept, that a direction changes."""
-    if not model.design or model.coefficients < 2 or abs(direction / units)[1 : model.coefficients].max() < 0.02:
+def undetermined_covariates(likelihood: Likelihood, climb: Climbs) -> list[str]:
+    """The coefficients, other than the intercept, that change along one climb's direction of least curvature."""
+    model = likelihood.model
+    if not model.design or model.coefficients < 2:
+        return []
+    direction, units = (table[:, 0] for table in weakest_directions(likelihood, climb))
+    if abs(direction / units)[1 : model.coefficients].max() < 0.02:
         return []
     effects = abs(model.design.forms() @ direction[: model.coefficients]) * model.design.spans
     return [
@@ -138,7 +133,7 @@ def explained(likelihood: Likelihood, climb: Climbs) -> ThetahatError:
         return NoMLE(
             f"Every climb ended with a component that vanishes, repeats another, or is a spike. {family.no_maximum}"
         )
-    if outcome == RAN_OFF and (names := moving_covariates(model, *weakest_direction(likelihood, climb))):
+    if outcome == RAN_OFF and (names := undetermined_covariates(likelihood, climb)):
         return NoMLE(
             f"The coefficient of {', '.join(map(quoted, names[:10]))} runs off to infinity: it separates the outcomes, "
             "or marks rows that are all 0 or all censored. Drop that covariate, merge levels, or send more data.",

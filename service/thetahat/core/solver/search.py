@@ -7,12 +7,12 @@ from thetahat.core.data.observed import Observed
 from thetahat.core.data.rows import Rows
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.models.model import Edge
-from thetahat.core.solver.climbing import climb_model
+from thetahat.core.solver.climbing import climb_model, weakest_directions
 from thetahat.core.solver.edges import lifted
 from thetahat.core.solver.newton import FLAT, IMPOSSIBLE, MAXIMUM, Climbs, climb
 from thetahat.core.solver.solution import Branch, Solution
 from thetahat.core.solver.starts import Starts, scanned
-from thetahat.core.solver.verdict import doubtful_edges, verdict
+from thetahat.core.solver.verdict import best_of_each, doubtful_edges, verdict
 from thetahat.core.solver.warm_starts import warm_starts
 
 _MANY_ROWS = 50_000
@@ -97,6 +97,13 @@ def search(likelihood: Likelihood, groups: Array, starts: Starts | None = None) 
         first = np.unique(climbs.problems, return_index=True)
         theta = scanned(likelihood, climbs.start[:, first[1][np.searchsorted(first[0], lost)]], lost)
         climbs = Climbs.joined([climbs, climb_model(likelihood, (theta, lost), heights)])
+    best = best_of_each(climbs, climbs.outcome <= FLAT, count)[1]
+    if not likelihood.kinked and len(flat := best[(best >= 0) & (climbs.outcome[best] == FLAT)]):
+        # From one side, an inflection looks like a flat top.
+        tops = climbs.take(flat)
+        step = weakest_directions(likelihood, tops)[0]
+        beside = np.hstack([tops.point.theta + step, tops.point.theta - step]), np.tile(tops.problems, 2)
+        climbs = Climbs.joined([climbs, climb_model(likelihood, beside, heights)])
     for edge, height in zip(edges, heights, strict=True):
         if doubtful := edge.among(doubtful_edges(climbs, height)):
             inside = np.hstack([branch.inside for branch in doubtful])

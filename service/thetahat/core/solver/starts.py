@@ -17,6 +17,7 @@ Starts = tuple[Array, Array]
 """Coordinates with a column for each start, and the group that each is for."""
 
 _GUESSES_KEPT = 3
+_SUBSETS, _SUBSETS_KEPT = 30, 5
 _LADDER = np.array([0, *(sign * size for size in (0.3, 1, 2, 4, 8, 16, 32) for sign in (1, -1))])
 
 
@@ -42,13 +43,14 @@ def shifts_data(model: Model) -> bool:
     return isinstance(domain.unit, str) or (domain is SCALE and model.regress == model.family.regress)
 
 
-def least_squares(model: Model, points: Rows) -> tuple[Array, Rows]:
-    """The slopes for each group, and the data with their effect taken out."""
+def least_squares(model: Model, points: Rows, emphasis: Real = 1.0) -> tuple[Array, Rows]:
+    """The slopes for each group, and the data with their effect taken out. `emphasis` multiplies the weights."""
     is_location = isinstance(model.family.parameters[model.regress or ""].unit, str)
     in_logs = not is_location or model.family.support.lower == 0
     floor = points.spread(1e-300 + 1e-6 * abs(points.mean))
     y = np.log(np.where(points.x > 0, points.x, floor)) if in_logs else points.x
-    design, weights = points.columns["design"], np.ones(points.size) if points.weights is None else points.weights
+    design = points.columns["design"]
+    weights = emphasis * (np.ones(points.size) if points.weights is None else points.weights)
     centred = y - points.spread(points.average(y))
     gram, moments = np.zeros((len(design), len(design), points.groups)), np.zeros((len(design), points.groups))
     blocks = plan(points.offsets, np.arange(points.groups), len(design))
@@ -96,14 +98,35 @@ def scanned(likelihood: Likelihood, theta: Array, groups: Array) -> Array:
     return theta
 
 
-def first_starts(likelihood: Likelihood, groups: Array) -> Starts:
+def _declared(likelihood: Likelihood, groups: Array, emphasis: Real = 1.0, most: int | None = None) -> Starts:
+    """The family's own starts, after least squares where that serves a regression."""
     model, points = likelihood.model, likelihood.observed.points
     slopes = None
     if shifts_data(model):
-        slopes, points = least_squares(model, points)
-    theta, problems = coordinates(likelihood, model.family.starts(points, model.fixed), groups)
+        slopes, points = least_squares(model, points, emphasis)
+    theta, problems = coordinates(likelihood, model.family.starts(points, model.fixed)[:most], groups)
     if slopes is not None:
         theta[: model.coefficients] += slopes[:, problems]
+    return theta, problems
+
+
+def _through_few_rows(likelihood: Likelihood, groups: Array) -> Array:
+    """The best of many regressions that each heed only a few rows, and so can pass the outliers by."""
+    points = likelihood.observed.points
+    place = np.arange(points.size) - points.offsets[:-1].repeat(points.counts)
+    # Drawn by place in the group, so that a group is treated as it would be alone.
+    draws = np.random.default_rng(0).random((place.max() + 1, _SUBSETS))
+    power = points.spread(np.maximum(2 * points.counts / likelihood.model.coefficients, 8).squeeze()[()])
+    trials = [_declared(likelihood, groups, 1e-9 + column[place] ** power, most=1)[0] for column in draws.T]
+    return _best_of(_by_value(likelihood, 500), np.stack(trials, axis=1), groups, _SUBSETS_KEPT)
+
+
+def first_starts(likelihood: Likelihood, groups: Array) -> Starts:
+    model = likelihood.model
+    theta, problems = _declared(likelihood, groups)
+    if model.family.resists_outliers and model.coefficients > 1 and shifts_data(model):
+        theta = np.hstack([theta, _through_few_rows(likelihood, groups).reshape(len(theta), -1)])
+        problems = np.append(problems, np.tile(groups, _SUBSETS_KEPT))
     if model.family.guesses and len(problems) > len(groups):
         guesses = np.nan_to_num(theta, posinf=0, neginf=0).reshape(len(theta), -1, len(groups))
         best = _best_of(_by_value(likelihood, 60), guesses[:, 1:], groups, _GUESSES_KEPT)

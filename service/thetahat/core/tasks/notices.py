@@ -10,7 +10,7 @@ from thetahat.core.inference.asked import Asked
 from thetahat.core.inference.intervals import Answers
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.results.fit import Notice
-from thetahat.core.solver.diagnosis import moving_covariates, weakest_direction
+from thetahat.core.solver.diagnosis import undetermined_covariates
 from thetahat.core.solver.newton import FLAT
 from thetahat.core.solver.solution import Branch
 
@@ -52,7 +52,7 @@ def _flat_top(likelihood: Likelihood, branch: Branch) -> Iterator[Notice]:
         yield Notice("non_unique", f"The covariates are collinear: {'; '.join(parts)}. {cure}")
     elif branch.top.outcome.item() == FLAT:
         description = model.family.flat_top or ""
-        if names := moving_covariates(branch.likelihood.model, *weakest_direction(branch.likelihood, branch.top)):
+        if names := undetermined_covariates(branch.likelihood, branch.top):
             description = f"The data do not determine the coefficient of {', '.join(map(quoted, names[:10]))}."
         elif branch.exact is not None:
             description += " They are {:.15g} and {:.15g}.".format(*likelihood.observed.exact.quantile_range(0.5))
