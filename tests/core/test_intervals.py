@@ -419,6 +419,19 @@ def test_a_function_of_a_parameter_has_that_function_of_its_interval(method):
     assert (rate.value, *ends(rate)) == pytest.approx((1 / scale, 1 / upper, 1 / lower))
 
 
+def test_a_formula_at_its_own_extreme_has_an_interval_on_one_side():
+    fit = thetahat.fit("bernoulli", "HTHT", derived={"variance": "p * (1 - p)", "constant": "2"})
+    # The likelihood is the square of the variance.
+    assert ends(fit.derived["variance"]) == pytest.approx((0.25 * np.exp(-DROP / 2), 0.25), 1e-5)
+    assert ends(fit.derived["constant"]) == (2, 2)
+
+
+def test_a_formula_is_open_towards_its_pole():
+    fit = thetahat.fit("normal", [-1, 0.2, 1, 0.4], derived={"inverse": "1 / mean"})
+    assert fit.intervals["mean"].lower < 0 < fit.estimate["mean"]
+    assert ends(fit.derived["inverse"]) == (pytest.approx(1 / fit.intervals["mean"].upper, 1e-5), None)
+
+
 def test_a_quantile_and_a_probability_bound_the_same_band():
     lives = thetahat.fit("gamma", LIVES, quantiles=[0.1, 0.5, 0.9]).quantiles
     shares = thetahat.fit("gamma", LIVES, probabilities_at=[life.lower for life in lives]).probabilities_at

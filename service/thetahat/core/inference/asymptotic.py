@@ -63,6 +63,8 @@ def _fill_profiled(question: Question, wanted: Array, roots: list[tuple[int, Rea
     if question.on_edge or anywhere(np.isnan(reach[wanted])):
         least = top - np.nanmin(signed**2, axis=(0, 1)) / 4 if question.on_edge else top - np.inf
         start, centre, reach = origins(likelihood, targets, start, branch.groups, least, reach)
+    is_constant = wanted & (reach == 0) & [[target.section == "derived"] for target in targets]
+    ends[:, is_constant] = centre[is_constant]
     is_possible = wanted & np.isfinite(centre + reach) & (reach > 0)
     problems = np.nonzero((is_possible & ~np.isnan(signed)).transpose(1, 2, 0))
     rows = likelihood.observed.size / likelihood.observed.groups + 10 * likelihood.model.size**2

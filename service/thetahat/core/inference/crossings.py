@@ -78,7 +78,8 @@ def _by_newton(profiles: Profiles, start: Array, top: Array, root: Array) -> Arr
         else:
             ridge = _Ridge(point, u, -vecdot(point.gradient, along, axis=0) / vecdot(u.gradient, along, axis=0))
         spare, following = point.value + ridge.gain - line, ridge.along
-        is_sound = ridge.is_ridge & (point.value > lowest) & (ridge.gain < line - lowest)
+        # A step that lands behind the centre has jumped a pole of the target.
+        is_sound = ridge.is_ridge & (point.value > lowest) & (ridge.gain < line - lowest) & (u.value > -1e-3)
         shift = spare / ridge.fall
         found = is_sound & (ridge.gain < 5e-6 * ridge.fall) & (abs(shift) < 2e-3) & (abs(spare) < 1e-2)
         if anywhere(found):

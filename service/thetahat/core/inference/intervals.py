@@ -55,7 +55,9 @@ def _tidy(question: Question, ends: Array) -> None:
         elif any_stray:
             ends[0, i], ends[1, i] = np.fmin(ends[0, i], value[i]), np.fmax(ends[1, i], value[i])
         if target.is_whole:
-            value[i], ends[:, i] = np.ceil(value[i] - 1e-9), np.maximum(np.ceil(ends[:, i] - 1e-9), domain.lower + 1)
+            # Adding 0 turns -0.0 into 0.0.
+            value[i] = np.ceil(value[i] - 1e-9) + 0.0
+            ends[:, i] = np.maximum(np.ceil(ends[:, i] - 1e-9), domain.lower + 1) + 0.0
     if bound != "both":
         ends[int(bound == "lower")] = np.nan
 

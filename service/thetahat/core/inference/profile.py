@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thetahat.core.arrays import Array, Real, vecdot
+from thetahat.core.arrays import Array, Real, anywhere, vecdot
 from thetahat.core.inference.targets import Target, alike, evaluated
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.likelihood.point import Point
@@ -48,9 +48,15 @@ def origins(
             most_steps=40,
         )
         point.table[:, low] = climbs.point.table
-    _, centre, gradient = evaluated(targets, likelihood, point.theta, groups)
-    by_units = np.linalg.norm(gradient * likelihood.units(point, groups), axis=1)
-    return point.theta, centre, np.where(spread > 0, spread, by_units)
+    start, units = point.theta, likelihood.units(point, groups)
+    _, centre, gradient = evaluated(targets, likelihood, start, groups)
+    is_formula = np.array([target.section == "derived" for target in targets])
+    if anywhere(is_level := (~gradient.any(axis=1))[is_formula].any(axis=0)):
+        # A formula at its own extreme, such as p (1 - p) at p = 1 / 2, shows no way to go until it is nudged.
+        uneven = np.linspace(0.05, 0.02, len(start))[:, None]
+        start = start + is_level * uneven * units / np.sqrt(likelihood.weight(groups))
+        _, centre, gradient = evaluated(targets, likelihood, start, groups)
+    return start, centre, np.where(spread > 0, spread, np.linalg.norm(gradient * units, axis=1))
 
 
 @dataclass
