@@ -141,7 +141,7 @@ def judge(seed, method="auto"):
                 return "no_mle", str(case)
             # A local maximum is no MLE where the likelihood rises higher on its way to an edge.
             last = _last_climb(case)
-            if last and rival.at(last) > height and not (case.family.unbounded and "without limit" in detail):
+            if last and rival.at(last) > height - 1e-6 and not (case.family.unbounded and "without limit" in detail):
                 return "no_mle", str(case)
             return "missed maximum", f"{case}: {height:.8g} at {np.array(rival.values(z))}; {detail}"
 

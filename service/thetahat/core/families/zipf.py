@@ -39,7 +39,7 @@ class Zipf(BySurvival):
     support = COUNTS_FROM_ONE
     examples = ((2.2,), (1.4,))
     wald_from = 30
-    no_maximum = "Every value is 1. Send more data."
+    no_maximum = "Send more data: values that are all 1, or a few below a cut-off, fit no exponent."
     density = "x^(-exponent) / zeta(exponent)"
     scipy, r = "zipf(a=exponent)", "VGAM::dzeta(x, exponent - 1)"
 
