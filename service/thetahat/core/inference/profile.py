@@ -51,7 +51,7 @@ def origins(
     start, units = point.theta, likelihood.units(point, groups)
     _, centre, gradient = evaluated(targets, likelihood, start, groups)
     is_formula = np.array([target.section == "derived" for target in targets])
-    if anywhere(is_level := (~gradient.any(axis=1))[is_formula].any(axis=0)):
+    if anywhere(is_level := (gradient[is_formula] == 0).all(axis=1).any(axis=0)):
         # A formula at its own extreme, such as p (1 - p) at p = 1 / 2, shows no way to go until it is nudged.
         uneven = np.linspace(0.05, 0.02, len(start))[:, None]
         start = start + is_level * uneven * units / np.sqrt(likelihood.weight(groups))
