@@ -275,6 +275,22 @@ def test_a_proportion_gets_wilson(heads, bound, alternative):
         assert fit.intervals["p"].method == "wilson"
 
 
+@pytest.mark.parametrize("model", ["normal", "exponential", "uniform", "pareto", "weibull", "binomial"])
+@pytest.mark.parametrize(
+    ("field", "absent", "present"), [("right_censored", False, True), ("truncated_below", None, 1.5)]
+)
+def test_a_complete_group_keeps_its_method_beside_an_incomplete_one(model, field, absent, present):
+    x = np.ceil(FLOODS)
+    options = {"quantiles": [0.3]} | ({"trials": 500} if model == "binomial" else {})
+    column = {field: [present] + [absent] * 79}
+    fits = thetahat.fit_groups(model, [*x, *x], ["a"] * 40 + ["b"] * 40, **column, **options)
+    alone = thetahat.fit(model, x, **options)
+    for found, expected in zip(
+        (*fits.intervals.values(), *fits.quantiles), (*alone.intervals.values(), *alone.quantiles), strict=True
+    ):
+        assert (found.lower[1], found.upper[1], found.method[1]) == pytest.approx((*ends(expected), expected.method))
+
+
 # Auto, and one-sided bounds
 
 

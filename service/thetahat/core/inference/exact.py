@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from thetahat.core.arrays import Array, Real
-from thetahat.core.families.base import Bound
+from thetahat.core.families.base import Bound, Family
 from thetahat.core.inference.question import Question
 from thetahat.core.inference.targets import Target
 
@@ -20,11 +20,25 @@ def _carried_over(question: Question, target: Target, only: Bound, values: list[
     return np.maximum(*both) if level > 0.5 else np.minimum(*both)
 
 
+def complete_among_others(question: Question) -> tuple[Array, Question] | None:
+    """The columns of the groups that would have had a closed form on their own, and the question for those."""
+    model, observed = question.likelihood.model, question.likelihood.observed
+    if observed.complete or observed.groups == 1 or model.regress or type(model.family).pivots is Family.pivots:
+        return None
+    columns = np.flatnonzero(~question.has_rows_in([term for term in observed.terms if term.kind != "exact"]))
+    data = observed.exact.chosen(question.branch.groups[columns]) if len(columns) else None
+    if data is None or model.family.closed_form(data, model.fixed) is None:
+        return None
+    own = question.among(columns)
+    own.branch.exact = own.branch.values()
+    return columns, own
+
+
 def fill_exact(question: Question, pending: list[int], ends: Array) -> list[int]:
     """Fill in `ends` for those of the `pending` targets that have a pivot, and return them."""
     branch, asked = question.branch, question.asked
     model, observed = question.likelihood.model, question.likelihood.observed
-    if branch.exact is None or branch.likelihood.model.family is not model.family or not observed.complete:
+    if branch.exact is None or branch.likelihood.model.family is not model.family:
         return []
     data = observed.exact if len(branch.groups) == observed.exact.groups else observed.exact.chosen(branch.groups)
     values = list(branch.exact[:, 0] if len(branch.groups) == 1 else branch.exact)

@@ -9,7 +9,7 @@ from thetahat.core.calculus.functions import wrap
 from thetahat.core.inference.asked import Asked
 from thetahat.core.inference.asymptotic import fill_asymptotic
 from thetahat.core.inference.bootstrap import bootstrap, is_usable
-from thetahat.core.inference.exact import fill_exact
+from thetahat.core.inference.exact import complete_among_others, fill_exact
 from thetahat.core.inference.question import Question
 from thetahat.core.inference.wald import Linearised
 from thetahat.core.likelihood.likelihood import Likelihood
@@ -64,7 +64,7 @@ def _tidy(question: Question, ends: Array) -> None:
 
 def answers(likelihood: Likelihood, branch: Branch, asked: Asked, trials: float) -> Answers:
     """Every target's estimate, standard error and interval. `likelihood` is that of the model that was asked for."""
-    question = Question(likelihood, branch, asked, trials)
+    question, family = Question(likelihood, branch, asked, trials), likelihood.model.family
     value, error = question.line.value, question.standard_errors()
     found = Answers(question.line, value, error, np.empty((2, *value.shape)), np.zeros(value.shape, dtype=np.int8))
     pending = [i for i, target in enumerate(question.targets) if not (target.is_fixed or target.is_confounded)]
@@ -75,11 +75,18 @@ def answers(likelihood: Likelihood, branch: Branch, asked: Asked, trials: float)
         resampled, found.failed_replicates = bootstrap(question)
         usable = is_usable(resampled, error)
         pending = [i for i in pending if not everywhere(usable[i])]
-    if asked.method in ("auto", "bootstrap") and pending and (done := fill_exact(question, pending, found.ends)):
-        found.method[done] = METHODS.index(likelihood.model.family.pivot_method)
+    takes_pivots = asked.method in ("auto", "bootstrap") and bool(pending)
+    if takes_pivots and (done := fill_exact(question, pending, found.ends)):
+        found.method[done] = METHODS.index(family.pivot_method)
         pending = sorted(set(pending).difference(done))
     if pending and (profiled := fill_asymptotic(question, pending, error, found.ends)) is not None:
         found.method[profiled] = METHODS.index("profile")
+    if takes_pivots and (complete := complete_among_others(question)):
+        columns, own = complete
+        ends = found.ends[:, :, columns]
+        done = fill_exact(own, pending, ends)
+        found.ends[:, :, columns] = ends
+        found.method[np.ix_(np.array(done, dtype=np.intp), columns)] = METHODS.index(family.pivot_method)
     if resampled is not None:
         found.ends[:, usable], found.method[usable] = resampled[:, usable], METHODS.index("bootstrap")
     _tidy(question, found.ends)

@@ -36,13 +36,14 @@ def _events_for_parameters(question: Question, events: Real) -> Real:
     usual = max(model.family.wald_from, 15 * model.size if model.regress else 0)
     if question.asked.bound != "both":
         return max(usual, _WALD_FOR_ONE_SIDE_FROM)
-    if question.on_edge or any(term.sign < 0 for term in observed.terms):
+    if question.on_edge:
         return max(usual, _WALD_FOR_ALL_FROM)
     if observed.complete:
         return usual
     # The more is censored, the further out a scale or a location lies: it comes to act like a far quantile.
-    rows_per_event = question.likelihood.weight(question.branch.groups) / events
-    return np.maximum(usual, np.minimum(usual * rows_per_event**2, _WALD_FOR_ALL_FROM))
+    if_censored = usual * (question.likelihood.weight(question.branch.groups) / events) ** 2
+    is_truncated = question.has_rows_in([term for term in observed.terms if term.sign < 0])
+    return np.maximum(usual, np.minimum(np.where(is_truncated, np.inf, if_censored), _WALD_FOR_ALL_FROM))
 
 
 @lru_cache(maxsize=512)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from thetahat.core.arrays import Array, anywhere
+from thetahat.core.arrays import Array, Real, anywhere
+from thetahat.core.data.observed import Term
 from thetahat.core.inference.asked import Asked
 from thetahat.core.inference.targets import Target, targets_of
 from thetahat.core.inference.wald import linearised
@@ -25,6 +26,13 @@ class Question:
 
     def targets_in(self, model: Model) -> list[Target]:
         return targets_of(self.likelihood.model, model, self.asked, self._trials)
+
+    def among(self, columns: Array) -> "Question":
+        return Question(self.likelihood, self.branch.take(columns), self.asked, self._trials)
+
+    def has_rows_in(self, terms: list[Term]) -> Real:
+        """For each group. What one group gets must not depend on the rows of the others."""
+        return sum(term.rows.counts[self.branch.groups] for term in terms) > 0
 
     def end_of_support(self, target: Target) -> int | None:
         """0 if the target is the lower end of the support, and 1 if it is the upper."""
