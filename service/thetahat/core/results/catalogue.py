@@ -34,7 +34,8 @@ class ModelInfo(Result):
     closed_form: str | None
     """The estimator for complete data. Null where the maximum is found numerically."""
     composes_with: list[str]
-    """Of `weights`, `fixed`, `censoring`, `truncation`, `quantiles`, `trials`, `exposure`, `covariates`, `mixture`, `groups`."""
+    """Of `weights`, `fixed`, `censoring`, `truncation`, `quantiles`, `trials`, `exposure`, `covariates`, `mixture`,
+    `groups`."""
     coefficient: str | None
     """The name of its regression coefficients, such as `log_scale`. Null where `regress` must choose, or cannot."""
     limits: list[str]

@@ -72,7 +72,7 @@ class Interval(Result):
 
 @dataclass(slots=True)
 class CurvePoint(Result):
-    """A point on the fitted CDF. The interval is for `value` in `quantiles`, for `probability` in `probabilities_at`."""
+    """A point on the fitted CDF. Its interval is for `value` in `quantiles`, and otherwise for `probability`."""
 
     probability: float | None
     """P(X <= value). Null where the fit does not determine it."""
