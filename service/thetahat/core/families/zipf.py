@@ -61,5 +61,9 @@ class Zipf(BySurvival):
         # numpy's sampler stops at 2^63, which cuts a visible piece off so heavy a tail.
         return super().draw(generator, size, exponent)
 
+    def is_degenerate(self, data: Rows, exponent: Real) -> Real:
+        # Only data that are cut off above lead here, where rounding next to zeta's pole could pass for a top.
+        return exponent < 1 + 1e-5
+
     def starts(self, data: Rows, known: Known) -> Sequence[Values]:
         return [(1 + 1 / (data.logs.mean + 0.4),)]

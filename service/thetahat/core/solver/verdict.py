@@ -87,11 +87,12 @@ def verdict(likelihood: Likelihood, groups: Array, climbs: Climbs, edges: list[S
     if anywhere(lost := ~solved[groups]):
         # A climb that shows a cause speaks before one that merely stalled beside it.
         shown, telling = best_of_each(climbs, np.isin(outcome, (RAN_OFF, DIVERGED, DEGENERATE)), count)
-        index = np.where(
-            (telling >= 0) & (is_unbounded | (shown > rival - 1e-2)) & ((index < 0) | (outcome[index] == STALLED)),
-            telling,
-            index,
-        )
+        # With no exact row the likelihood is bounded, and a climb that levelled out must then be the highest.
+        is_bounded = (likelihood.observed.exact.counts == 0) & (outcome[telling] == RAN_OFF)
+        highest = best_of_each(climbs, failed, count)
+        speaks = np.where(is_bounded, shown > highest[0] - 1e-6, is_unbounded | (shown > rival - 1e-2))
+        index = np.where(is_bounded, highest[1], index)
+        index = np.where((telling >= 0) & speaks & ((index < 0) | (outcome[index] == STALLED)), telling, index)
         for among in (failed, outcome >= 0):
             index = np.where(index >= 0, index, best_of_each(climbs, among, count)[1])
         solution.failures.append(climbs.take(index[groups[lost]]))
