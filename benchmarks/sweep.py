@@ -93,24 +93,14 @@ class Rival:
     def is_proper(self, z):
         """Whether the surface falls away on every side by clearly more than rounding, and a fresh climb stays put."""
         again, height, settled = self.climb(z, 0.02)
-        if not settled or abs(again - z).max() > 1e-2 or abs(z).max() > 25:
+        if not settled or abs(again - z).max() > 1e-2 or abs(z).max() > 25 or self.is_plateau(z):
             return False
         steps = 1e-3 * np.eye(len(z))
-        bend = (
-            np.array(
-                [
-                    [
-                        sum(a * b * self.loss(z + a * u + b * v) for a, b in itertools.product((1, -1), repeat=2))
-                        for u in steps
-                    ]
-                    for v in steps
-                ]
-            )
-            / 4e-6
-        )
-        return bool(
-            np.isfinite(bend).all() and np.linalg.eigvalsh(bend)[0] > 1e-3 + 1e-8 * abs(height) + 1e-5 * abs(bend).max()
-        )
+        signs = list(itertools.product((1, -1), repeat=2))
+        corners = [[sum(a * b * self.loss(z + a * u + b * v) for a, b in signs) for u in steps] for v in steps]
+        bend = np.array(corners) / 4e-6
+        rounding = 1e-3 + 1e-8 * abs(height) + 1e-5 * abs(bend).max()
+        return bool(np.isfinite(bend).all() and np.linalg.eigvalsh(bend)[0] > rounding)
 
 
 def _last_climb(case):

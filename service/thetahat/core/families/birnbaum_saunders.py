@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from thetahat.core.arrays import Real
+from thetahat.core.arrays import Real, anywhere
 from thetahat.core.calculus.domain import ABOVE_ZERO, POSITIVE, SCALE
 from thetahat.core.calculus.functions import (
     arcsinh,
@@ -54,4 +54,7 @@ class BirnbaumSaunders(Family):
     def starts(self, data: Rows, known: Known) -> Sequence[Values]:
         # The geometric mean of the arithmetic and harmonic means, and the best shape for that scale.
         scale = known.get("scale", np.sqrt(data.mean) / np.sqrt(data.average(1 / data.x)))
-        return [(np.sqrt(data.average(_normal_score(data.x, 1.0, data.spread(scale)) ** 2)), scale)]
+        shape = np.sqrt(data.average(_normal_score(data.x, 1.0, data.spread(scale)) ** 2))
+        # At a large shape, log x has two humps. Truncation can hide either, and leave a second maximum.
+        hidden = [(2.5 * shape, scale / 6), (2.5 * shape, scale * 6)] if anywhere(shape > 0.8) else []
+        return [(shape, scale), *hidden]

@@ -104,8 +104,8 @@ def search(likelihood: Likelihood, groups: Array, starts: Starts | None = None) 
         step = weakest_directions(likelihood, tops)[0]
         beside = np.hstack([tops.point.theta + step, tops.point.theta - step]), np.tile(tops.problems, 2)
         climbs = Climbs.joined([climbs, climb_model(likelihood, beside, heights)])
-    for edge, height in zip(edges, heights, strict=True):
-        if doubtful := edge.among(doubtful_edges(climbs, height)):
+    for edge in edges:
+        if doubtful := doubtful_edges(likelihood, climbs, edge):
             inside = np.hstack([branch.inside for branch in doubtful])
             problems = np.concatenate([branch.groups for branch in doubtful])
             climbs = Climbs.joined([climbs, climb_model(likelihood, (inside, problems), heights)])

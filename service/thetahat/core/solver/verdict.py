@@ -40,10 +40,14 @@ def _approached(climbs: Climbs, height: Array) -> Array:
     return np.bincount(climbs.problems[arrived], minlength=len(height)) > 0
 
 
-def doubtful_edges(climbs: Climbs, height: Array) -> Array:
-    """The groups whose edge is above every top, though no climb went there: a better top may lie just inside it."""
-    tops = best_of_each(climbs, climbs.outcome <= FLAT, len(height))[0]
-    return np.asarray((height > tops) & ~_approached(climbs, height))
+def doubtful_edges(likelihood: Likelihood, climbs: Climbs, edge: Solution) -> list[Branch]:
+    """Where an edge is above every top, yet no climb went there, or the surface is higher just inside it."""
+    height = edge.heights(likelihood.observed.groups)
+    leads = height > best_of_each(climbs, climbs.outcome <= FLAT, len(height))[0]
+    is_reached = _approached(climbs, height)
+    for branch in edge.among(leads & is_reached):
+        is_reached[branch.groups] = ~(likelihood(branch.inside, branch.groups).value > branch.top.point.value + 1e-8)
+    return edge.among(leads & ~is_reached)
 
 
 def _has_twin(climbs: Climbs, best: Array) -> Array:
@@ -87,8 +91,8 @@ def verdict(likelihood: Likelihood, groups: Array, climbs: Climbs, edges: list[S
     if anywhere(lost := ~solved[groups]):
         # A climb that shows a cause speaks before one that merely stalled beside it.
         shown, telling = best_of_each(climbs, np.isin(outcome, (RAN_OFF, DIVERGED, DEGENERATE)), count)
-        # With no exact row the likelihood is bounded, and a climb that levelled out must then be the highest.
-        is_bounded = (likelihood.observed.exact.counts == 0) & (outcome[telling] == RAN_OFF)
+        # With no exact row the likelihood is bounded, and a climb that ran off must then be the highest.
+        is_bounded = (likelihood.observed.exact.counts == 0) & (outcome[telling] != DEGENERATE)
         highest = best_of_each(climbs, failed, count)
         speaks = np.where(is_bounded, shown > highest[0] - 1e-6, is_unbounded | (shown > rival - 1e-2))
         index = np.where(is_bounded, highest[1], index)
