@@ -16,6 +16,7 @@ from thetahat.core.solver.newton import (
     Climbs,
 )
 from thetahat.core.solver.solution import Branch, Solution
+from thetahat.core.solver.steps import newton_step
 
 
 def _slack(value: Array) -> Array:
@@ -46,7 +47,10 @@ def doubtful_edges(likelihood: Likelihood, climbs: Climbs, edge: Solution) -> li
     leads = height > best_of_each(climbs, climbs.outcome <= FLAT, len(height))[0]
     is_reached = _approached(climbs, height)
     for branch in edge.among(leads & is_reached):
-        is_reached[branch.groups] = ~(likelihood(branch.inside, branch.groups).value > branch.top.point.value + 1e-8)
+        # Below an edge that is a maximum, the surface is a bowl whose top is no higher than the edge.
+        inside = likelihood(branch.inside, branch.groups)
+        step = newton_step(inside, likelihood.units(inside, branch.groups), 1e-11)
+        is_reached[branch.groups] = step.definite & (inside.value + step.decrement / 2 < branch.top.point.value + 1e-8)
     return edge.among(leads & ~is_reached)
 
 
