@@ -60,7 +60,7 @@ def main():
             *(Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"),
             *("--checks", ",".join(CHECKS), "--phases", options.phases, "--max-examples", options.examples),
             *("--suppress-health-check", "all", "--warnings", "off", "--no-shrink"),
-            *("--continue-on-failure", "--request-timeout", "60"),
+            *("--generation-database", "none", "--continue-on-failure", "--request-timeout", "60"),
         ]
         environment = os.environ | {"SCHEMATHESIS_HOOKS": __spec__.name, "PYTHONPATH": str(ROOT)}
         runs = [subprocess.run([*command, "--seed", seed], cwd=folder, env=environment) for seed in options.seeds]

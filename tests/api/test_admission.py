@@ -1,5 +1,6 @@
 """Slots, the queue and cancellation, on a real socket. A job here lasts until the test lets it finish."""
 
+import asyncio
 import json
 import socket
 import threading
@@ -179,3 +180,19 @@ def test_a_trickle_times_out():
                 connection.sendall(b" ")
                 time.sleep(0.01)
         assert 'status="408"' in service.client.get("/metrics").text
+
+
+def test_a_burst_of_tiny_jobs_gives_way_to_other_work(monkeypatch):
+    monkeypatch.setattr(admission, "_TURN_SECONDS", -1)
+    gate, events = create_app(Settings()).state.admission, []
+
+    async def other_work():
+        for _ in range(2):
+            events.append("other")
+            await asyncio.sleep(0)
+
+    async def burst():
+        await asyncio.gather(*(gate.run_inline(lambda job=job: events.append(job)) for job in range(3)), other_work())
+
+    asyncio.run(burst())
+    assert events == [0, "other", 1, "other", 2]

@@ -26,6 +26,8 @@ Job = Callable[[], Response]
 
 SMALL_BODY = 32_768
 _INLINE_SECONDS = 0.01
+_TURN_SECONDS = 0.005
+"""How long tiny jobs may go on starting, before the event loop attends to its sockets again."""
 _EXPRESS_SECONDS = 0.25
 _EXPRESS_QUEUE = 256
 _READ_AHEAD = 64 * 2**20
@@ -92,14 +94,24 @@ class Admission:
         self._seconds, self._limits = settings.max_seconds, settings.limits
         self._slots = _Lane("slots", settings.fit_slots, settings.queue_length, settings.queue_seconds, metrics)
         self._express = _Lane("express", 1, _EXPRESS_QUEUE, settings.queue_seconds, metrics)
+        self._turn_ends: float | None = None
         self._bytes_read_ahead = 0
 
-    def run_inline(self, job: Job) -> Response | None:
+    async def run_inline(self, job: Job) -> Response | None:
         """None if the job turns out not to be tiny."""
+        # An upload gets one chunk in each turn of the loop, so a long burst of tiny jobs would starve it.
+        while self._turn_ends is not None and time.monotonic() > self._turn_ends:
+            await asyncio.sleep(0)
+        if self._turn_ends is None:
+            self._turn_ends = time.monotonic() + _TURN_SECONDS
+            asyncio.get_running_loop().call_soon(self._end_turn)
         try:
             return _within(self._budget(_INLINE_SECONDS), job)
         except DeadlineExceeded:
             return None
+
+    def _end_turn(self) -> None:
+        self._turn_ends = None
 
     async def run_small(self, job: Job, body: Body) -> Response:
         """For a job whose `body` is complete. It may be started twice."""

@@ -78,7 +78,7 @@ class JobRoute(APIRoute):
             content = body.take()
             return await admission.run_small(lambda: self._answer_upload(scope, lambda: content), body)
         request = self._read_json(body, settings)
-        if self.is_tiny(request) and (response := admission.run_inline(lambda: self._answer(scope, request))):
+        if self.is_tiny(request) and (response := await admission.run_inline(lambda: self._answer(scope, request))):
             return response
         return await admission.run_small(lambda: self._answer(scope, request), body)
 
