@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.sweep import judge
 
-HARD = 1261, 1536, 1997, 2465, 3970, 5326, 6363, 7361, 9647, 10356, 13396, 16145, 16499
+HARD = 1261, 1536, 1997, 2465, 3970, 5326, 6363, 7361, 9647, 10356, 13396, 16145, 16499, 26180
 """Plateaus, an inflection, kinks under truncation, and an end of the support inside an interval."""
 
 

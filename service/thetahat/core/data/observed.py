@@ -57,7 +57,7 @@ def censoring_range(rows: Rows, support: Support) -> tuple[Array, Array]:
     code, (below, above) = rows.columns["censoring"], _window(rows)
     low = np.where(code == LEFT, -np.inf, rows.x)
     high = np.where(code == LEFT, rows.x, rows.columns.get("interval_upper", np.inf))
-    return _trimmed(np.maximum(low, below), np.minimum(high, above), rows, support)
+    return _trimmed(np.maximum(low, below, out=low), np.minimum(high, above, out=high), rows, support)
 
 
 def _ranges(rows: Rows, low: Array, high: Array, sign: int) -> Iterator[Term]:
@@ -158,6 +158,8 @@ class Observed:
             small.size = sum(term.rows.size for term in small.terms)
             if self.is_uncensored:
                 small.points = next(term.rows for term in small.terms if term.kind == "exact")
+            elif len(self._sketches) > 1:
+                small.points = self.outline
             else:
                 small.points = _plausible(fewer(self.rows, thorough=False), self.support)
         return self._sketches[size, thorough]

@@ -10,6 +10,7 @@ from thetahat.core.data.rows import Rows, is_constant
 _WORTH_COLLAPSING = 500
 _PROBE_ROWS = 2_000
 _PROBES = 24
+_PIECE_ROWS = 40_000
 
 
 def _one_group(columns: dict[str, Array], weights: Array) -> Rows:
@@ -25,6 +26,33 @@ def _codes(column: Array) -> tuple[Array, Array]:
             return np.arange(low, high + 1).astype(column.dtype), codes - int(low) if low else codes
     values, codes = np.unique(column, return_inverse=True)
     return values, codes
+
+
+def _tally(columns: dict[str, Array], weights: Array | None) -> tuple[dict[str, Array], Array]:
+    """The distinct rows of `columns`, and the weight of each."""
+    (first, column), *others = columns.items()
+    values, codes = _codes(column)
+    table = {first: values}
+    for name, column in others:
+        values, more = _codes(column)
+        pairs, codes = _codes(codes * len(values) + more)
+        left, right = np.divmod(pairs, len(values))
+        table = {known: entries[left] for known, entries in table.items()} | {name: values[right]}
+    totals = np.bincount(codes, weights).astype(float)
+    seen = np.flatnonzero(totals)
+    return {name: values[seen] for name, values in table.items()}, totals[seen]
+
+
+def _tally_in_pieces(columns: dict[str, Array], weights: Array | None, size: int) -> tuple[dict[str, Array], Array]:
+    """The same, from pieces that stay in cache."""
+    if size <= _PIECE_ROWS:
+        return _tally(columns, weights)
+    cuts = [slice(start, start + _PIECE_ROWS) for start in range(0, size, _PIECE_ROWS)]
+    tables, totals = zip(
+        *(_tally({n: c[cut] for n, c in columns.items()}, None if weights is None else weights[cut]) for cut in cuts),
+        strict=True,
+    )
+    return _tally({name: np.concatenate([table[name] for table in tables]) for name in columns}, np.concatenate(totals))
 
 
 def collapsed(rows: Rows) -> Rows:
@@ -45,21 +73,12 @@ def collapsed(rows: Rows) -> Rows:
         if np.count_nonzero(probe[1:] == probe[:-1]) < len(probe) / 4:
             return rows
 
-    (first, column), *others = varying.items()
-    values, codes = _codes(column)
-    table = {first: values}
-    for name, column in others:
-        values, more = _codes(column)
-        pairs, codes = _codes(codes * len(values) + more)
-        left, right = np.divmod(pairs, len(values))
-        table = {known: entries[left] for known, entries in table.items()} | {name: values[right]}
-    weights = np.bincount(codes, rows.weights).astype(float)
-    seen = np.flatnonzero(weights)
+    table, weights = _tally_in_pieces(varying, rows.weights, rows.size)
     columns = {
-        name: table[name][seen] if name in table else np.broadcast_to(column[:1], len(seen))
+        name: table[name] if name in table else np.broadcast_to(column[:1], len(weights))
         for name, column in rows.columns.items()
     }
-    return _one_group(columns, weights[seen])
+    return _one_group(columns, weights)
 
 
 def thinned(rows: Rows, size: int) -> Rows:

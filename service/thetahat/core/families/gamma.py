@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from thetahat.core.arrays import Array, Real
+from thetahat.core.arrays import Array, Real, everywhere
 from thetahat.core.calculus.domain import (
     ABOVE_ZERO,
     POSITIVE,
@@ -57,7 +57,12 @@ class Gamma(Family):
         return Relative(offset=-log(earlier["shape"])) if name == "scale" else POSITIVE
 
     def starts(self, data: Rows, known: Known) -> Sequence[Values]:
-        shape = known.get("shape", (data.mean / data.sd) ** 2)
+        # Minka's approximation (2002), unless the two means are too close to tell apart.
+        gap = np.log(data.mean) - data.mean_log
+        shape = (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)
+        if not everywhere(is_clear := gap > 1e-9):
+            shape = np.where(is_clear, shape, (data.mean / data.sd) ** 2)[()]
+        shape = known.get("shape", shape)
         return [(shape, data.mean / shape)]
 
     def sufficient(self, data: Rows) -> Array | None:

@@ -65,7 +65,9 @@ class GeneralizedPareto(BySurvival):
         if "shape" in known:
             return [matched(known["shape"])]
         spike = data.minimum - location, 4.0, location
-        return [(mean, 0.0, location), matched(0.7), *([matched(-0.5), spike] if np.min(data.total) < 200 else ())]
+        # A maximum next to the unbounded edge is shallow, and is jumped over from afar.
+        short = [(-shape * (1 + room) * greatest, shape, location) for shape, room in ((-0.5, 0.2), (-0.75, 0.04))]
+        return [(mean, 0.0, location), matched(0.7), *([*short, spike] if np.min(data.total) < 200 else ())]
 
     def is_degenerate(self, data: Rows, scale: Real, shape: Real, location: Real) -> Real:
         return (shape < -1) & (1 + shape * (data.maximum - location) / scale < 1e-2)

@@ -166,9 +166,13 @@ class _Batch:
 
 
 def _is_outpaced(batch: _Batch, ended: Climbs, margin: float) -> Array:
-    best, tops = np.full(ended.problems.max() + 1, -np.inf), ended.outcome == MAXIMUM
-    np.maximum.at(best, ended.problems[tops], ended.point.value[tops])
-    return np.asarray(batch.point.value + 3 * batch.step.decrement + margin < best[batch.problems])
+    value, groups, tops = ended.point.value, ended.problems, ended.outcome == MAXIMUM
+    best = np.full(groups.max() + 1, -np.inf)
+    np.maximum.at(best, groups[tops], value[tops])
+    # Once several starts agree on the best top, a climb that is still far below gets no credit for its prospects.
+    agreeing = np.bincount(groups[tops & (value > best[groups] - 1e-2)], minlength=len(best))
+    prospects = np.where(agreeing[batch.problems] >= 2, 0, 3 * batch.step.decrement)
+    return np.asarray(batch.point.value + prospects + margin < best[batch.problems])
 
 
 def climb(
@@ -220,7 +224,7 @@ def climb(
             outcome[~batch.point.is_finite()] = IMPOSSIBLE
         elif watcher:
             outcome = np.where(outcome, outcome, watcher(batch.point, batch.step, batch.problems))
-        if ended and iteration > 5 and outpaced_by < np.inf:
+        if ended and iteration > 4 and outpaced_by < np.inf:
             outcome[(outcome == CLIMBING) & _is_outpaced(batch, ended, outpaced_by)] = DEGENERATE
         if done := np.count_nonzero(outcome):
             ended = ended or Climbs(Point.level(theta), problems, np.zeros(count, int), np.zeros(count, int), theta)
