@@ -8,7 +8,7 @@ from scipy import special
 
 from thetahat.core.arrays import Array, Real
 from thetahat.core.calculus.derivatives import derivative
-from thetahat.core.calculus.domain import POSITIVE
+from thetahat.core.calculus.domain import POSITIVE, Support
 from thetahat.core.calculus.functions import deviance, exp, log
 from thetahat.core.calculus.gamma import log_gamma_of_log, stirling, trigamma
 from thetahat.core.calculus.graph import symbol
@@ -58,6 +58,7 @@ class Dirichlet(Joint):
     """Shares of a whole: rows of numbers above 0 that add up to 1."""
 
     name = "dirichlet"
+    support = Support(0.0, 1.0)
     parameters = {"alpha[i]": POSITIVE}
     observes = "vectors"
     pivot_method = "wald"
