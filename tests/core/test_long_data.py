@@ -22,6 +22,18 @@ def test_gamma_solves_its_score_equation(shape):
     assert result.standard_errors["shape"] == pytest.approx(error, rel=1e-5)
 
 
+@pytest.mark.parametrize("mean", [0, 9, 1e4, 1.7e9])
+def test_a_normal_keeps_its_digits_far_from_zero(mean):
+    x = np.random.default_rng(3).normal(mean, 1, ROWS)
+    assert fit("normal", x).estimate["sd"] == pytest.approx(x.std(), rel=1e-12)
+
+
+@pytest.mark.parametrize("units", [1e-45, 1e45])
+def test_gamma_in_units_whose_products_leave_a_doubles_range(units):
+    x = np.random.default_rng(4).gamma(2.5, 1, ROWS + 3)
+    assert fit("gamma", x * units).estimate["shape"] == pytest.approx(stats.gamma.fit(x, floc=0)[0], rel=1e-9)
+
+
 @pytest.mark.parametrize("order", [np.asarray, np.sort])
 def test_censored_weibull_solves_its_score_equation(order):
     lives = order(np.random.default_rng(1).weibull(1.7, 4 * ROWS))

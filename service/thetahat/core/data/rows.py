@@ -99,6 +99,10 @@ class Rows:
     def mean(self) -> Real:
         return self.average(self.x)
 
+    @property
+    def _is_long_and_plain(self) -> bool:
+        return self.size > BLOCK_ROWS and self.groups == 1 and self.weights is None
+
     def _blocks(self) -> Iterator[Array]:
         """x in pieces, so that what is computed from one stays in cache."""
         return (self.x[start : start + BLOCK_ROWS] for start in range(0, self.size, BLOCK_ROWS))
@@ -110,12 +114,21 @@ class Rows:
 
     @cached_property
     def mean_log(self) -> Real:
-        if self.groups > 1 or self.weights is not None:
-            return self.logs.mean
-        return sum(np.log(x).sum() for x in self._blocks()) / self.total
+        if self._is_long_and_plain and self.minimum > 1e-30:
+            # The log of a product of eight costs far less than eight logs.
+            rest = self.size % 8
+            total = np.log(self.x[rest:].reshape(8, -1).prod(axis=0)).sum() + np.log(self.x[:rest]).sum()
+            if np.isfinite(total):
+                return total / self.total
+        return self.logs.mean
 
     @cached_property
     def variance(self) -> Real:
+        if self._is_long_and_plain and abs(self.mean) < 10 * self.x[:100].std():
+            # This saves the subtractions, and cancels at most three digits.
+            variance = sum(x.dot(x) for x in self._blocks()) / self.total - self.mean**2
+            if self.mean**2 < 1e3 * variance:
+                return variance
         return self.mean_square(self.mean)
 
     @property

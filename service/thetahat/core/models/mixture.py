@@ -105,7 +105,7 @@ class Mixture(Family):
         """Ways to deal the rows out to the components: by rank, by value, and by distance from the middle."""
         count, rank = self.count, data.ranks
         marks = np.array([0.02, 0.06, 0.15, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98])
-        cuts = [np.arange(1, count) / count]
+        cuts = [np.arange(1, count) / count] if count > 2 else []
         if count <= 3:
             cuts += map(np.array, combinations(marks[:: count - 1], count - 1))
         generator = np.random.default_rng(0)

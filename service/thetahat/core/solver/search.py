@@ -87,7 +87,9 @@ def search(likelihood: Likelihood, groups: Array, starts: Starts | None = None) 
     if not likelihood.model.size:
         starts = np.empty((0, len(groups))), groups
     # Where a pass is dear, the last step may be longer: its error is its square, and the curvature's is its size.
-    tolerance = 5e-5 if likelihood.observed.size > _MANY_ROWS else 1e-6
+    # A coefficient's unit is its effect on the furthest row, several times that on a typical one.
+    is_dear = likelihood.observed.size > _MANY_ROWS
+    tolerance = (5e-5 if likelihood.model.regress else 1e-5) if is_dear else 1e-6
     climbs = climb_model(likelihood, starts or warm_starts(likelihood, groups), heights, tolerance=tolerance)
     if not edges and len(climbs.problems) == len(groups) and everywhere(climbs.outcome == MAXIMUM):
         return Solution([Branch(likelihood, climbs, climbs.point.theta)])
