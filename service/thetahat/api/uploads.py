@@ -26,6 +26,7 @@ READING_FIELDS: dict[str, dict[str, Any]] = {
 """The fields that only a form has, with their schemas."""
 
 _MAX_FIELD_BYTES = 2**20
+_PIECE_BYTES = 2**18
 
 
 @dataclass
@@ -50,9 +51,10 @@ def parse_form(body: bytes, content_type: bytes) -> Form:
     try:
         boundary = parse_options_header(content_type)[1].get(b"boundary")
         in_memory = {"MAX_MEMORY_FILE_SIZE": sys.maxsize}
-        FormParser("multipart/form-data", keep, keep, lambda: ended.append(True), boundary, config=in_memory).write(
-            body
-        )
+        parser = FormParser("multipart/form-data", keep, keep, lambda: ended.append(True), boundary, config=in_memory)
+        # Given all at once, the parser would make one more copy of the whole file.
+        for start in range(0, len(body), _PIECE_BYTES):
+            parser.write(body[start : start + _PIECE_BYTES])
     except FormParserError:
         ended.clear()
     if not ended:
