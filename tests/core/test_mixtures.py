@@ -70,6 +70,13 @@ def test_units_and_order_change_nothing(factor, shift):
     assert_allclose((table(moved, "mean") - shift) / factor, table(plain, "mean"), atol=1e-6)
 
 
+@pytest.mark.parametrize("place", [-2.1, -0.9, 0.33, 1.4])
+def test_a_narrow_component_is_found_wherever_it_lies(place):
+    result = fit(mixture("normal"), normals((0, 2, 280), (place, 0.01, 16)), interval_method="wald")
+    _, means, sds = table(result, "weight", "mean", "sd")
+    assert means[np.argmin(sds)] == pytest.approx(place, abs=0.01)
+
+
 def test_a_spike_is_passed_over():
     x = np.append(normals((0, 1, 100), (3.5, 1, 100)), [1.5, 1.5 + 1e-7, 1.5 + 2e-7, 1.5 + 3e-7] * 2)
     weights, sds = table(fit(mixture("normal"), x, interval_method="wald"), "weight", "sd")

@@ -203,6 +203,22 @@ class Rows:
         ranks[self.order] = (ordered.cumulative - own / 2 - before.repeat(self.counts)) / self.spread(self.total)
         return ranks
 
+    def crowd(self, share: Real) -> Array:
+        """Marks the stretch that holds `share` of each group, and is the narrowest beside its surroundings."""
+        rows, middles = self.ascending, share / 2 + (1 - share) * np.linspace(0, 1, 80)[:, None]
+        first, last = rows.offsets[:-1], rows.offsets[1:] - 1
+
+        def sparseness(reach: Real) -> Array:
+            ends = np.clip([middles - reach, middles + reach], 0, 1)
+            low, high = rows.x[
+                rows.cumulative.searchsorted(rows.cumulative[last] - (1 - ends) * rows.total).clip(first, last)
+            ]
+            return np.asarray(np.where(high > low, high - low, np.nan) / (ends[1] - ends[0]))
+
+        ratios = np.nan_to_num(sparseness(share / 2) / sparseness(2 * share), nan=np.inf)
+        middle = np.broadcast_to(middles, ratios.shape)[ratios.argmin(axis=0), np.arange(self.groups)]
+        return np.asarray(abs(self.ranks - self.spread(middle)) < self.spread(share / 2))
+
     def clusters(self, count: int) -> Array:
         """For each row, the nearest of `count` centres that are chosen one by one to lie far from the others."""
         distance, nearest = abs(self.x - self.spread(self.median)), np.zeros(self.size, dtype=int)

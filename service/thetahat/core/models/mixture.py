@@ -117,6 +117,10 @@ class Mixture(Family):
         for centre, reach in ((0.5, 0.25), (0.5, 0.42), (0.2, 0.12), (0.4, 0.1), (0.6, 0.1), (0.8, 0.12)):
             inner = np.minimum((rank * (count - 1)).astype(int), count - 2)
             yield np.where(abs(rank * (count - 1) - inner - centre) < reach, inner, count - 1)
+        # Likewise for the most crowded stretch, wherever that is.
+        others = [(rank * (count - 1)).astype(int), data.clusters(count - 1)][: count - 1]
+        for share in (0.15, np.clip(_SPIKE_OBSERVATIONS / data.total, 0.03, 0.3)):
+            yield from (np.where(data.crowd(share), count - 1, rest) for rest in others)
 
     def starts(self, data: Rows, known: Known) -> Sequence[Values]:
         members = np.array(list(self._memberships(data)))

@@ -47,14 +47,17 @@ def climb_model(likelihood: Likelihood, starts: Starts, edge_heights: list[Array
         climbs.outcome[index[_is_rounding(likelihood, climbs.take(index))]] = RAN_OFF
     if family.flat_top is None:
         climbs.outcome[climbs.outcome == FLAT] = DEGENERATE
-    if type(family).canonical is not Family.canonical and len(tops := np.flatnonzero(climbs.outcome == MAXIMUM)):
+    # A spike that has narrowed to the rounding of its centre seems to level out.
+    has_ended = (climbs.outcome == MAXIMUM) | (climbs.outcome == RAN_OFF)
+    if type(family).canonical is not Family.canonical and len(tops := np.flatnonzero(has_ended)):
         groups = climbs.problems[tops]
         values = likelihood.natural(climbs.point.theta[:, tops], groups)
         spurious = np.broadcast_to(family.is_spurious(summaries(likelihood, groups), *values), len(tops))
         climbs.outcome[tops[spurious]] = DEGENERATE
         ordered = family.canonical(values)
         held = [i for i, name in enumerate(family.parameters) if name in model.fixed]
-        if anywhere(moved := (ordered != values).any(axis=0) & (ordered == values)[held].all(axis=0) & ~spurious):
+        moved = (ordered != values).any(axis=0) & (ordered == values)[held].all(axis=0)
+        if anywhere(moved := moved & (climbs.outcome[tops] == MAXIMUM)):
             again = run(likelihood.free(ordered[:, moved], groups[moved]), groups[moved])
             climbs.point.table[:, tops[moved]], climbs.outcome[tops[moved]] = again.point.table, again.outcome
     return climbs
