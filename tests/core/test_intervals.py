@@ -185,6 +185,77 @@ def test_a_parameter_on_its_edge_has_that_edge_for_an_end():
     assert ends(fit.intervals["rate"]) == pytest.approx(expected, 1e-5)
 
 
+def test_a_profile_takes_in_the_ridge_of_each_cluster():
+    x = np.array([-1.18, -0.93, -0.08, 1.11, 1.71])
+
+    def profile(scale):
+        return max(highest_within(lambda at: stats.cauchy.logpdf(x, at, scale).sum(), v - 0.4, v + 0.4) for v in x)
+
+    for sign in (1, -1):
+        fit = thetahat.fit("cauchy", sign * x, interval_method="profile")
+        assert fit.intervals["scale"].lower == pytest.approx(*crossings(profile, fit, 0.1, fit.estimate["scale"]), 1e-4)
+
+
+@pytest.mark.parametrize("seed", [19, 56, 81, 93, 94, 148])
+def test_a_profile_takes_in_a_limit_on_either_side(seed):
+    """As its shape runs off, a skew normal becomes a half normal that starts at either extreme of the data."""
+    x = drawn(stats.skewnorm(-3), 15, seed)
+    fit = thetahat.fit("skew_normal", x, interval_method="profile")
+
+    def half_normal(scale):
+        return max(stats.halfnorm.logpdf(away, scale=scale).sum() for away in (x.max() - x, x - x.min()))
+
+    likeliest = min(np.sqrt(np.mean((x - end) ** 2)) for end in (x.min(), x.max()))
+    assert fit.status == "maximum"
+    assert fit.intervals["shape"].lower is None
+    assert fit.intervals["scale"].upper == pytest.approx(*crossings(half_normal, fit, likeliest, 10), 1e-3)
+
+
+def test_a_profile_ends_where_the_standard_error_is_far_too_large():
+    """These rows are all but symmetric, so the top is all but flat."""
+    x = np.array([-311, -216, 222, 333, 592, 597, 824, 918, 994, 1153, 1178, 1236, 1306, 1665, 2182]) / 1000
+    fit = thetahat.fit("skew_normal", x, interval_method="profile")
+
+    def profile(location):
+        return highest(lambda shape, scale: stats.skewnorm.logpdf(x, shape, location, scale).sum(), [3, 1.3])
+
+    assert fit.standard_errors["location"] > 10
+    assert fit.intervals["location"].lower == pytest.approx(*crossings(profile, fit, -1, -0.4), 1e-3)
+
+
+def three_clusters(apart):
+    """Two components can pair the middle cluster with either neighbour, about equally well."""
+    cluster = stats.norm.ppf(np.linspace(0.02, 0.98, 30))
+    return np.concatenate([cluster, cluster + 6, cluster + 6 + apart])
+
+
+def two_normals(x, weight, mean, sd, other_mean, other_sd):
+    return np.log(weight * stats.norm.pdf(x, mean, sd) + (1 - weight) * stats.norm.pdf(x, other_mean, other_sd)).sum()
+
+
+def test_a_mixture_has_intervals_and_a_curve_that_take_in_its_second_maximum():
+    x, model = three_clusters(6.05), {"mixture": "normal", "components": 2}
+    fit = thetahat.fit(model, x, interval_method="profile")
+
+    def second(weight):
+        return highest(lambda *others: two_normals(x, weight, *others), [0, 1, 9, 3])
+
+    assert fit.estimate["weight[1]"] > 0.6
+    assert fit.intervals["weight[1]"].lower == pytest.approx(*crossings(second, fit, 0.1, 0.3), 1e-3)
+    curve = thetahat.likelihood(model, x, curve="weight[1]").curve
+    nearest = np.argmin(abs(np.array(curve.values) - 0.3))
+    assert curve.log_likelihood[nearest] == pytest.approx(second(curve.values[nearest]), abs=1e-3)
+
+
+def test_each_group_has_its_own_second_maximum():
+    samples, model = [three_clusters(apart) for apart in (5.95, 9, 6.05)], {"mixture": "normal", "components": 2}
+    batch = thetahat.fit_groups(model, np.concatenate(samples), groups=np.repeat(list("abc"), 90))
+    alone = [thetahat.fit(model, x).intervals["weight[1]"] for x in samples]
+    assert list(batch.intervals["weight[1]"].lower) == pytest.approx([interval.lower for interval in alone], 1e-4)
+    assert list(batch.intervals["weight[1]"].upper) == pytest.approx([interval.upper for interval in alone], 1e-4)
+    assert [interval.lower < 1 / 3 and interval.upper > 2 / 3 for interval in alone] == [True, False, True]
+
+
 def test_a_profile_crosses_kinks():
     fit = thetahat.fit("laplace", HEIGHTS[:11], interval_method="profile")
     expected = crossings(

@@ -60,7 +60,7 @@ def _fill_profiled(question: Question, wanted: Array, roots: list[tuple[int, Rea
     if likelihood.kinked:
         likelihood = likelihood.smoothed(smoothing_width(likelihood, 1e-4))
     start, top, centre, reach = branch.inside, branch.top.point.value, question.line.working, question.line.spread
-    if question.on_edge or anywhere(np.isnan(reach[wanted])):
+    if question.on_edge or likelihood.model.family.multimodal or anywhere(np.isnan(reach[wanted])):
         least = top - np.nanmin(signed**2, axis=(0, 1)) / 4 if question.on_edge else top - np.inf
         start, centre, reach = origins(likelihood, targets, start, branch.groups, least, reach)
     is_constant = wanted & (reach == 0) & [[target.section == "derived"] for target in targets]

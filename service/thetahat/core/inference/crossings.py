@@ -9,22 +9,40 @@ import numpy as np
 from thetahat.core.arrays import Array, anywhere, everywhere, vecdot
 from thetahat.core.budget import check_time
 from thetahat.core.inference.profile import STIFFNESS, Profiles
+from thetahat.core.inference.rivals import Rivals
 from thetahat.core.likelihood.point import Point
-from thetahat.core.solver.newton import DEGENERATE, RAN_OFF, Climbs
+from thetahat.core.solver.newton import DEGENERATE, MAXIMUM, RAN_OFF, Climbs
 from thetahat.core.solver.steps import solve_definite
 
 _MOST_PASSES, _MOST_RETREATS, _LONGEST_STEP = 24, 4, 2.0
 _MOST_ROUNDS, _STEPS_PER_ROUND, _MOST_STEPS = 24, 25, 150
+_MOST_RIVALS = 2
 
 
 def crossings(profiles: Profiles, start: Array, top: Array, root: Array) -> Array:
-    """The working values at which the log-likelihood is root^2 / 2 below `top`; infinite where it never is."""
+    """The furthest working values at which the log-likelihood is root^2 / 2 below `top`; infinite where it never is."""
     root = np.maximum(root, 1e-3)
+    ends = _along_ridge(profiles, start, top, root, np.zeros(len(top)))
+    if profiles.likelihood.model.family.multimodal:
+        rivals, problems = Rivals(profiles.likelihood, profiles.groups), np.arange(len(top))
+        for _ in range(_MOST_RIVALS):
+            if not len(problems := problems[np.isfinite(ends[problems])]):
+                break
+            found, start, u = rivals.beyond(profiles.take(problems), ends[problems], (top - root**2 / 2)[problems])
+            if not len(problems := problems[found]):
+                break
+            further = _along_ridge(profiles.take(problems), start, top[problems], root[problems], u)
+            ends[problems] = np.fmax(ends[problems], np.fmax(further, u))
+    return profiles.working(ends)
+
+
+def _along_ridge(profiles: Profiles, start: Array, top: Array, root: Array, u: Array) -> Array:
+    """The u at which the ridge through each `start`, which is at `u`, falls to the line."""
     # Between its kinks a likelihood is straight, which tells Newton's method nothing.
     ends = np.full(len(top), np.nan) if profiles.likelihood.kinked else _by_newton(profiles, start, top, root)
     if len(left := np.flatnonzero(np.isnan(ends))):
-        _by_bracketing(profiles, _Brackets(left, start, top, root), ends)
-    return profiles.working(ends)
+        _by_bracketing(profiles, _Brackets(left, start, top, root, u), ends)
+    return ends
 
 
 def _is_endless(profiles: Profiles, problems: Array, u: Array, spare: Array, fall: Array, easing: Array) -> Array:
@@ -111,10 +129,11 @@ class _Brackets:
     Any point above the line is inside. One below it proves nothing unless its climb ran to the end.
     """
 
-    def __init__(self, problems: Array, start: Array, top: Array, root: Array) -> None:
+    def __init__(self, problems: Array, start: Array, top: Array, root: Array, u: Array) -> None:
         count = len(problems)
         self.problems, self.top, self.root = problems, top[problems], root[problems]
         self.aim = np.arcsinh(self.root) + self.root * np.hypot(1, self.root) / STIFFNESS
+        self.aim = np.where(u[problems] > 0, np.maximum(self.aim, u[problems] + 0.3), self.aim)
         self.low, self.high = np.full(count, -np.inf), np.full(count, np.inf)
         self.end, self.farthest = np.full(count, np.inf), np.zeros(count)
         """The best u for the end so far, and the greatest that is known to be inside."""
@@ -143,7 +162,8 @@ class _Brackets:
         """Climb, tighten the brackets and aim again. Says which problems are over."""
         climbs, u, height, fall = self._climb(profiles)
         aim, root, drop = self.aim, self.root, self.top - height
-        reached, is_cut = np.sqrt(2 * np.maximum(drop, 0)), climbs.iterations == _STEPS_PER_ROUND
+        reached = np.sqrt(2 * np.maximum(drop, 0))
+        is_cut = (climbs.iterations == _STEPS_PER_ROUND) & (climbs.outcome != MAXIMUM)
         is_sound, is_short = (climbs.outcome <= RAN_OFF) & ~is_cut, reached < root
         self.is_resumed = is_cut & ~is_short & ~self.is_resumed
         is_long, is_unbracketed = ~is_short & ~self.is_resumed, self.high == np.inf

@@ -8,6 +8,7 @@ from scipy import special
 from thetahat.core.arrays import Array
 from thetahat.core.inference.crossings import crossings
 from thetahat.core.inference.profile import Profiles, origins
+from thetahat.core.inference.rivals import Rivals
 from thetahat.core.inference.targets import Target
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.results.evaluation import LikelihoodCurve
@@ -58,24 +59,32 @@ class Ridge:
         steps = np.where(np.isfinite(ends), (ends - centre) / reach, [-_OPEN_REACH, _OPEN_REACH])
         return np.linspace(np.arcsinh(steps[0]), np.arcsinh(steps[1]), _POINTS)
 
+    def _heights(self, aims: Array) -> tuple[Array, Array]:
+        """Points of the profile close to the `aims` that can be reached: u, and the log-likelihood."""
+        groups, problems = np.zeros(len(aims), dtype=np.intp), np.arange(len(aims))
+        profiles, theta = self._profiles(groups, np.ones(len(aims))), self.inside[:, groups]
+        profiles.aim = aims
+        climbs, u, _, _ = profiles.follow(theta, problems, _MOST_STEPS)
+        theta, is_sound = np.where(climbs.outcome == MAXIMUM, climbs.point.theta, theta), climbs.outcome <= RAN_OFF
+        if self.likelihood.model.family.multimodal:
+            known = np.where(is_sound, climbs.point.value, -np.inf)
+            beaten, better = Rivals(self.likelihood, groups).above(profiles, known)
+            theta[:, beaten], u[beaten], is_sound[beaten] = better, profiles.position(better, beaten), True
+        # Each climb stops short of its aim, so a second one aims further by as much.
+        profiles.aim = aims + np.clip(aims - u, -1, 1)
+        climbs, u, height, _ = profiles.follow(theta[:, is_sound], problems[is_sound], _MOST_STEPS)
+        is_sound = climbs.outcome <= RAN_OFF
+        return u[is_sound], height[is_sound]
+
     def curve(self, estimate: float, maximum: float, confidence: float) -> LikelihoodCurve:
         """For one group. `maximum` is `top` with any constant that the likelihood leaves out."""
         points = {estimate: maximum} if np.isfinite(estimate) else {}
         if self.reach[0] > 0:
             root = special.ndtri(0.5 + max(confidence, 0.95) / 2) + 1
             aims = self._aims(self.ends(np.zeros(2, dtype=np.intp), np.array([-root, root])))
-            groups = np.zeros(len(aims), dtype=np.intp)
-            profiles = self._profiles(groups, np.ones(len(aims)))
-            profiles.aim = aims
-            theta, problems = self.inside[:, groups], np.arange(len(aims))
-            climbs, u, _, _ = profiles.follow(theta, problems, _MOST_STEPS)
-            # Each climb stops short of its aim, so a second one aims further by as much.
-            profiles.aim = aims + np.clip(aims - u, -1, 1)
-            theta = np.where(climbs.outcome == MAXIMUM, climbs.point.theta, theta)
-            problems = problems[climbs.outcome <= RAN_OFF]
-            climbs, u, height, _ = profiles.follow(theta[:, problems], problems, _MOST_STEPS)
+            u, height = self._heights(aims)
             values = self.target.domain.natural(self.centre[0] + self.reach[0] * np.sinh(u))
-            sound = (climbs.outcome <= RAN_OFF) & np.isfinite(values + height)
+            sound = np.isfinite(values + height)
             height += maximum - self.top[0]
             points = dict(zip(values[sound].tolist(), height[sound].tolist(), strict=True)) | points
         ordered = sorted(points)

@@ -6,7 +6,7 @@ solved for a parameter.
 """
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,13 +16,14 @@ from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.likelihood.point import Point
 from thetahat.core.solver.edges import watcher
 from thetahat.core.solver.kinks import smoothing_width
-from thetahat.core.solver.newton import CLIMBING, MAXIMUM, NEAR_EDGE, Climbs, climb
-from thetahat.core.solver.steps import Step
+from thetahat.core.solver.newton import CLIMBING, DEGENERATE, MAXIMUM, NEAR_EDGE, RAN_OFF, Climbs, climb
+from thetahat.core.solver.steps import Step, newton_step
 
 STIFFNESS = 100.0
 _STEPS_PAST_KINKS = 6
 _SETTLED = 1e-6
 """A gain in the log-likelihood that no end of an interval would show."""
+_LEVELLED = 1e-3
 
 _Part = tuple[Target, slice, Real]
 """Problems whose targets share a formula, and the argument of each."""
@@ -56,7 +57,10 @@ def origins(
         uneven = np.linspace(0.05, 0.02, len(start))[:, None]
         start = start + is_level * uneven * units / np.sqrt(likelihood.weight(groups))
         _, centre, gradient = evaluated(targets, likelihood, start, groups)
-    return start, centre, np.where(spread > 0, spread, np.linalg.norm(gradient * units, axis=1))
+    far = np.linalg.norm(gradient * units, axis=1)
+    # Where two tops are about to merge, the curvature vanishes and the standard error overshoots the ends.
+    spread = np.minimum(spread, far) if likelihood.model.family.multimodal else spread
+    return start, centre, np.where(spread > 0, spread, far)
 
 
 @dataclass
@@ -72,6 +76,8 @@ class Profiles:
     groups: Array
     centre: Array
     reach: Array
+    or_beyond: bool = False
+    """Whether a point past its aim goes unpunished, so that a climb finds the highest there or further out."""
 
     def __post_init__(self) -> None:
         self.aim = np.zeros(len(self.which))
@@ -81,6 +87,13 @@ class Profiles:
         self._runs = alike(self.targets)
         self._arguments = np.array([target.argument for target in self.targets])
         self._open: tuple[Array | None, Array, list[_Part]] = None, self.groups, []
+
+    def take(self, index: Array) -> "Profiles":
+        parts = {name: getattr(self, name)[index] for name in ("which", "groups", "centre", "reach")}
+        return replace(self, **parts)
+
+    def shortfall(self, u: Array, problems: Array) -> Array:
+        return np.asarray(np.maximum(self.aim[problems] - u, 0 if self.or_beyond else -np.inf))
 
     def _split(self, problems: Array) -> tuple[Array, list[_Part]]:
         if self._open[0] is not problems:
@@ -117,7 +130,7 @@ class Profiles:
 
     def __call__(self, theta: Array, problems: Array) -> Point:
         point, u = self.surfaces(theta, problems)
-        shortfall, outer = self.aim[problems] - u.value, u.gradient * u.gradient[:, None]
+        shortfall, outer = self.shortfall(u.value, problems), u.gradient * u.gradient[:, None]
         pull = STIFFNESS * shortfall
         # Far from the aim, the pull would overstate the curvature of u. On the curve it equals the likelihood's slope.
         metric = 1 / (abs(point.hessian.diagonal().T) + 1e-300)
@@ -125,7 +138,8 @@ class Profiles:
         bending = np.copysign(np.fmin(abs(pull), 1.5 * slope), pull)
         point.value -= pull * shortfall / 2
         point.gradient += pull * u.gradient
-        point.hessian += bending * (u.hessian - np.tanh(u.value) * outer) - STIFFNESS * outer
+        stiffness = STIFFNESS * (shortfall > 0) if self.or_beyond else STIFFNESS
+        point.hessian += bending * (u.hessian - np.tanh(u.value) * outer) - stiffness * outer
         return point
 
     def units(self, point: Point, problems: Array) -> Real:
@@ -145,7 +159,13 @@ class Profiles:
                 return np.maximum(outcome, for_dead_ends(point, step, self.groups[open_ones]))
             return outcome
 
-        return climb(self, theta, problems, watcher=watch, radius=radius, tolerance=3e-4, most_steps=most_steps)
+        climbs = climb(self, theta, problems, watcher=watch, radius=radius, tolerance=3e-4, most_steps=most_steps)
+        # So a climb that was stopped far along the way to a limit is as good as a top, if it had little left to gain.
+        is_at_limit = (climbs.outcome == DEGENERATE) & (not self.likelihood.model.family.unbounded)
+        if anywhere(is_at_limit := is_at_limit | (climbs.outcome == RAN_OFF)):
+            left = newton_step(climbs.point, self.units(climbs.point, problems), _SETTLED).decrement
+            climbs.outcome[is_at_limit & (left < _LEVELLED)] = MAXIMUM
+        return climbs
 
     def _climb_over_kinks(self, theta: Array, problems: Array, most_steps: int) -> Climbs:
         """A climb that does not end at once zigzags between kinks. Those are rounded off, and sharpened by steps."""
@@ -165,5 +185,5 @@ class Profiles:
         """Climb to the curve near each aim. Gives the climbs, and there: u, l, and the fall of l per unit of u."""
         climbs = (self._climb_over_kinks if self.likelihood.kinked else self._climb)(theta, problems, most_steps)
         u = self.position(climbs.point.theta, problems)
-        shortfall = self.aim[problems] - u
+        shortfall = self.shortfall(u, problems)
         return climbs, u, climbs.point.value + STIFFNESS / 2 * shortfall**2, STIFFNESS * shortfall

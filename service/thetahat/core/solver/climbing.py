@@ -32,9 +32,22 @@ def _is_rounding(likelihood: Likelihood, tops: Climbs) -> Array:
     return np.asarray(is_far & (weakest < 3e3 * negligible(likelihood.weight(tops.problems))))
 
 
+def conventional(likelihood: Likelihood, theta: Array, groups: Array) -> tuple[Array, Array, Array]:
+    """Tops in their conventional form, such as with components in order; which moved; and which are spurious."""
+    family, fixed = likelihood.model.family, likelihood.model.fixed
+    if type(family).canonical is Family.canonical:
+        none = np.zeros(len(groups), dtype=bool)
+        return theta, none, none
+    values = likelihood.natural(theta, groups)
+    spurious = np.broadcast_to(family.is_spurious(summaries(likelihood, groups), *values), len(groups))
+    ordered, held = family.canonical(values), [i for i, name in enumerate(family.parameters) if name in fixed]
+    moved = (ordered != values).any(axis=0) & (ordered == values)[held].all(axis=0)
+    return np.where(moved, likelihood.free(ordered, groups), theta), moved, spurious
+
+
 def climb_model(likelihood: Likelihood, starts: Starts, edge_heights: list[Array], **options: Any) -> Climbs:
     """Climb, put each top in its conventional form, and set the spurious ones aside."""
-    family, model, watch = likelihood.model.family, likelihood.model, watcher(likelihood, edge_heights)
+    family, watch = likelihood.model.family, watcher(likelihood, edge_heights)
 
     def run(theta: Array, groups: Array) -> Climbs:
         if likelihood.kinked:
@@ -51,13 +64,9 @@ def climb_model(likelihood: Likelihood, starts: Starts, edge_heights: list[Array
     has_ended = (climbs.outcome == MAXIMUM) | (climbs.outcome == RAN_OFF)
     if type(family).canonical is not Family.canonical and len(tops := np.flatnonzero(has_ended)):
         groups = climbs.problems[tops]
-        values = likelihood.natural(climbs.point.theta[:, tops], groups)
-        spurious = np.broadcast_to(family.is_spurious(summaries(likelihood, groups), *values), len(tops))
+        theta, moved, spurious = conventional(likelihood, climbs.point.theta[:, tops], groups)
         climbs.outcome[tops[spurious]] = DEGENERATE
-        ordered = family.canonical(values)
-        held = [i for i, name in enumerate(family.parameters) if name in model.fixed]
-        moved = (ordered != values).any(axis=0) & (ordered == values)[held].all(axis=0)
         if anywhere(moved := moved & (climbs.outcome[tops] == MAXIMUM)):
-            again = run(likelihood.free(ordered[:, moved], groups[moved]), groups[moved])
+            again = run(theta[:, moved], groups[moved])
             climbs.point.table[:, tops[moved]], climbs.outcome[tops[moved]] = again.point.table, again.outcome
     return climbs
