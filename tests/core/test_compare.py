@@ -5,6 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 import thetahat
+from tests.core.references import FAMILIES, each_family, in_scipy, request_for
 from thetahat.core.data.sample import EXACT, INTERVAL, LEFT, RIGHT, read_sample
 from thetahat.core.inference.replicas import replicas
 from thetahat.core.models.spec import build_model, family_of
@@ -67,6 +68,20 @@ def test_distances_equal_the_textbook_formulas(n):
     for fit in thetahat.compare(x, models=list(SCIPY)).ranking:
         assert distances(fit) == pytest.approx(textbook(SCIPY[fit.model](**fit.estimate).sf(x)), rel=2e-5), fit.model
         assert fit.goodness_of_fit.kolmogorov_smirnov.p_value is None
+
+
+@each_family([family for family in FAMILIES if not family.support.discrete and not family.support.circular])
+def test_every_density_is_measured_on_long_data(family):
+    x = request_for(family, "complete", rows=3_100)["observations"]
+    fit = only(family.name, x)
+    law = in_scipy(family, list(fit.estimate.values()))
+    assert distances(fit)[0] == pytest.approx(stats.kstest(x, law.cdf).statistic, rel=1e-4)
+
+
+def test_long_data_are_ranked_with_the_same_families_as_short():
+    short, long = (thetahat.compare(lifetimes(n)) for n in (150, 10_000))
+    assert {fit.model for fit in long.ranking} == {fit.model for fit in short.ranking}
+    assert long.ranking[0].model == "gamma"
 
 
 def test_weights_count_rows():

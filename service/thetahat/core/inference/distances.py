@@ -52,7 +52,8 @@ class Ranked:
             return self._exact_tails(model, self.x)
         knots, gaps, powers = self._runs
         at_knots = np.exp(model.family.log_cdf(knots, *model.values))
-        density = np.exp(model.family.log_density(knots, *model.values))
+        # A flat density comes as one number.
+        density = np.broadcast_to(np.exp(model.family.log_density(knots, *model.values)), knots.shape)
         start, stop, first, second = at_knots[:-1], at_knots[1:], gaps * density[:-1], gaps * density[1:]
         rise = stop - start
         cubic = first + second - 2 * rise
