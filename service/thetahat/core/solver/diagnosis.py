@@ -10,7 +10,7 @@ from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.models.mixture import Mixture
 from thetahat.core.models.model import Model
 from thetahat.core.solver.climbing import weakest_directions
-from thetahat.core.solver.newton import DEGENERATE, IMPOSSIBLE, NEAR_EDGE, RAN_OFF, STALLED, Climbs
+from thetahat.core.solver.newton import DEGENERATE, DIVERGED, IMPOSSIBLE, NEAR_EDGE, RAN_OFF, STALLED, Climbs
 from thetahat.core.solver.starts import least_squares, shifts_data
 
 _VAST = 1e140
@@ -119,7 +119,9 @@ def explained(likelihood: Likelihood, climb: Climbs) -> ThetahatError:
         values = "the fixed parameters" if not model.size else "any parameters that were tried"
         detail = f"Some observation has a density of 0, or none that is finite, at {values}."
         return OutsideSupport(f"{detail} Check the observations and the model.", "observations")
-    if outcome in (IMPOSSIBLE, STALLED, NEAR_EDGE):
+    # With no exact row the likelihood is at most 1, so a climb that was far away and still gaining was only stuck.
+    is_stuck = outcome == DIVERGED and not likelihood.observed.exact.counts[climb.problems.item()]
+    if is_stuck or outcome in (IMPOSSIBLE, STALLED, NEAR_EDGE):
         return NotConverged(
             "No maximum could be verified: the solver stopped where the slope was not zero. "
             "Look for extreme observations, or try a simpler model or `fixed`."

@@ -24,9 +24,12 @@ class _Summaries:
 
     def __getattr__(self, name: str) -> Any:
         observed = self._observed
-        # An end of the support can pass through a censored row's range, so a guess at its value is no extreme.
-        is_end = name in ("minimum", "maximum") and not observed.is_uncensored
-        summary = observed.ends[name == "maximum"] if is_end else getattr(observed.outline, name)
+        if name in ("minimum", "maximum") and not observed.is_uncensored:
+            # The likelihood has a spike only where an end of the support can close in on an exact row.
+            extreme, is_upper = getattr(observed.exact, name), name == "maximum"
+            summary = np.where(extreme == observed.ends[is_upper], extreme, -np.inf if is_upper else np.inf)
+        else:
+            summary = getattr(observed.outline, name)
         return summary[self._groups] if np.ndim(summary) else summary
 
 

@@ -9,7 +9,7 @@ from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.models.model import Edge
 from thetahat.core.solver.climbing import climb_model, weakest_directions
 from thetahat.core.solver.edges import lifted
-from thetahat.core.solver.newton import FLAT, IMPOSSIBLE, MAXIMUM, Climbs, climb
+from thetahat.core.solver.newton import FLAT, IMPOSSIBLE, MAXIMUM, RAN_OFF, Climbs, climb
 from thetahat.core.solver.solution import Branch, Solution
 from thetahat.core.solver.starts import Starts, scanned
 from thetahat.core.solver.verdict import best_of_each, doubtful_edges, verdict
@@ -76,6 +76,27 @@ def _by_closed_form(likelihood: Likelihood, groups: Array) -> Solution | None:
     return solution
 
 
+def _beside(likelihood: Likelihood, ends: Climbs, *distances: int) -> Starts:
+    """Starts on both sides of each end, this many units along its direction of least curvature."""
+    step = weakest_directions(likelihood, ends)[0]
+    theta = np.hstack([ends.point.theta + sign * distance * step for distance in distances for sign in (1, -1)])
+    return theta, np.tile(ends.problems, 2 * len(distances))
+
+
+def _with_tops_by_plateaus(likelihood: Likelihood, climbs: Climbs, edge_heights: list[Array]) -> Climbs:
+    """Censoring and truncation leave plateaus, and a climb can stride over a low top at the rim of one."""
+    is_level = (climbs.outcome == FLAT) | (climbs.outcome == RAN_OFF)
+    height = best_of_each(climbs, climbs.outcome <= RAN_OFF, likelihood.observed.groups)[0]
+    if not len(level := np.flatnonzero(is_level & (climbs.point.value > height[climbs.problems] - 1))):
+        return climbs
+    more = climb_model(
+        likelihood, _beside(likelihood, climbs.take(level), 2, 4), edge_heights, radius=0.5, most_steps=25
+    )
+    # Those that stay on the plateau say nothing new.
+    is_higher = (more.outcome == MAXIMUM) & (more.point.value > height[more.problems] + 1e-6)
+    return Climbs.joined([climbs, more.take(np.flatnonzero(is_higher))])
+
+
 def search(likelihood: Likelihood, groups: Array, starts: Starts | None = None) -> Solution:
     """The maximum for each of `groups`. With `starts`, those are the only ones."""
     likelihood = _reduced(likelihood)
@@ -102,10 +123,9 @@ def search(likelihood: Likelihood, groups: Array, starts: Starts | None = None) 
     best = best_of_each(climbs, climbs.outcome <= FLAT, count)[1]
     if not likelihood.kinked and len(flat := best[(best >= 0) & (climbs.outcome[best] == FLAT)]):
         # From one side, an inflection looks like a flat top.
-        tops = climbs.take(flat)
-        step = weakest_directions(likelihood, tops)[0]
-        beside = np.hstack([tops.point.theta + step, tops.point.theta - step]), np.tile(tops.problems, 2)
-        climbs = Climbs.joined([climbs, climb_model(likelihood, beside, heights)])
+        climbs = Climbs.joined([climbs, climb_model(likelihood, _beside(likelihood, climbs.take(flat), 1), heights)])
+    if likelihood.model.family.multimodal and not likelihood.observed.complete and not likelihood.kinked:
+        climbs = _with_tops_by_plateaus(likelihood, climbs, heights)
     for edge in edges:
         if doubtful := doubtful_edges(likelihood, climbs, edge):
             inside = np.hstack([branch.inside for branch in doubtful])
