@@ -29,7 +29,14 @@ def _is_rounding(likelihood: Likelihood, tops: Climbs) -> Array:
     units = np.broadcast_to(likelihood.units(point, tops.problems), point.theta.shape)
     weakest = np.linalg.eigvalsh(np.moveaxis(np.nan_to_num(-point.hessian * units * units[:, None]), 2, 0))[:, 0]
     is_far = (abs(point.theta - tops.start) > 10 * units).any(axis=0)
-    return np.asarray(is_far & (weakest < 3e3 * negligible(likelihood.weight(tops.problems))))
+    is_rounding: Array = is_far & (weakest < 3e3 * negligible(likelihood.weight(tops.problems)))
+    if len(weak := np.flatnonzero(is_far & ~is_rounding & (weakest < 1e-4))):
+        # The value has more digits than the curvature, and on both sides must fall by a tenth of what that promises.
+        tops = tops.take(weak)
+        step = weakest_directions(likelihood, tops)[0]
+        for theta in (tops.point.theta + step, tops.point.theta - step):
+            is_rounding[weak] |= tops.point.value - likelihood(theta, tops.problems).value < 0.1 * weakest[weak] / 2
+    return is_rounding
 
 
 def conventional(likelihood: Likelihood, theta: Array, groups: Array) -> tuple[Array, Array, Array]:
