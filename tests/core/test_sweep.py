@@ -8,6 +8,8 @@ HARD = 1261, 1536, 1997, 2465, 3970, 5326, 6363, 7361, 9647, 10356, 13396, 16145
 """Plateaus, an inflection, kinks under truncation, and an end of the support inside an interval."""
 HARD += 50516, 57483, 57735, 95695
 """A maximum close to a censored extreme, low tops at the rim of a plateau, and noise in a plateau's curvature."""
+HARD += 101151, 107379, 266859
+"""Skew normals: two whose mode is cut off, and one that is level to the last digit."""
 
 
 @pytest.mark.parametrize("seed", [*range(100, 180), *HARD])

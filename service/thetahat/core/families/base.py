@@ -81,6 +81,8 @@ class Family(Listed):
     nests: Mapping[str, Mapping[str, float]] = {}
     """Other families that are this one with these parameters fixed."""
     multimodal = False
+    held_at_first: str | None = None
+    """The parameter that tells its starts apart, if the others must settle before it moves when data are hidden."""
     resists_outliers = False
     """Whether a regression can give up on some rows, and so have a maximum for each choice of them."""
     unbounded = False

@@ -64,7 +64,7 @@ class SkewNormal(Family):
     regress = "location"
     examples = ((10, 2, 3), (-500, 0.1, -1.5))
     nests = {"normal": {"shape": 0}}
-    multimodal = True
+    multimodal, held_at_first = True, "shape"
     wald_from = 5_000
     no_maximum = "The data are more skewed than a skew normal can be. Try gamma, lognormal or gumbel, or fix `shape`."
     flat_top = "At shape 0, a change of shape and one of location cannot be told apart. Use normal."

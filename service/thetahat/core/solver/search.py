@@ -123,7 +123,10 @@ def search(likelihood: Likelihood, groups: Array, starts: Starts | None = None) 
     best = best_of_each(climbs, climbs.outcome <= FLAT, count)[1]
     if not likelihood.kinked and len(flat := best[(best >= 0) & (climbs.outcome[best] == FLAT)]):
         # From one side, an inflection looks like a flat top.
-        climbs = Climbs.joined([climbs, climb_model(likelihood, _beside(likelihood, climbs.take(flat), 1), heights)])
+        probes = climb_model(likelihood, _beside(likelihood, climbs.take(flat), 1), heights)
+        # One that needs no step has found only that the top goes on.
+        probes.outcome[(probes.outcome == MAXIMUM) & (probes.iterations == 0)] = FLAT
+        climbs = Climbs.joined([climbs, probes])
     if likelihood.model.family.multimodal and not likelihood.observed.complete and not likelihood.kinked:
         climbs = _with_tops_by_plateaus(likelihood, climbs, heights)
     for edge in edges:

@@ -65,6 +65,31 @@ def _refined(starts: Starts, sketch: Likelihood, whole: Likelihood) -> Starts:
     return np.where(climbs.outcome == MAXIMUM, climbs.point.theta, theta), groups
 
 
+class _Holding:
+    """A likelihood in which one coordinate has no reason to move."""
+
+    def __init__(self, likelihood: Likelihood, index: int) -> None:
+        self._likelihood, self._index = likelihood, index
+        self.units, self.weight = likelihood.units, likelihood.weight
+
+    def __call__(self, theta: Array, problems: Array) -> Point:
+        point, held = self._likelihood(theta, problems), self._index
+        point.gradient[held] = point.hessian[held] = point.hessian[:, held] = 0
+        point.hessian[held, held] = -self.weight(problems)
+        return point
+
+
+def _with_settled(likelihood: Likelihood, starts: Starts) -> Starts:
+    """Starts match what is seen. If much is hidden they are far off the ridge, and the way to it loses their shape."""
+    model = likelihood.model
+    if likelihood.observed.complete or (name := model.family.held_at_first) not in model.layout.scalars:
+        return starts
+    holding = _Holding(likelihood, model.coefficients + model.layout.scalars.index(name))
+    climbs = climb(holding, *starts, tolerance=1e-2, most_steps=15)
+    settled = climbs.outcome == MAXIMUM
+    return np.hstack([starts[0], climbs.point.theta[:, settled]]), np.append(starts[1], starts[1][settled])
+
+
 def _as_if_complete(likelihood: Likelihood, groups: Array) -> Starts | None:
     """The tops for plausible exact values. Blind guesses are far cheaper to follow there, with no tail to integrate."""
     observed = likelihood.observed
@@ -85,9 +110,9 @@ def warm_starts(likelihood: Likelihood, groups: Array) -> Starts:
     thorough = work > 15 and not model.regress and not model.exposure and not observed.support.discrete
     least = _SKETCH_ROWS if thorough else max(2 * _SKETCH_ROWS, 40 * model.coefficients)
     if rows <= 4 * least * len(observed.terms) or likelihood.cost + 10 * observed.size < 1e5 * observed.groups:
-        return first_starts(likelihood, groups)
+        return _with_settled(likelihood, first_starts(likelihood, groups))
     sketch = Likelihood(model, observed.sketch(least, thorough=thorough))
-    starts = first_starts(sketch, groups)
+    starts = _with_settled(sketch, first_starts(sketch, groups))
     weight = float(np.max(observed.rows.total))
     if len(starts[1]) > len(groups) or (thorough and likelihood.cost > 3e5):
         margin = 2 + 1e-4 * weight if thorough else weight / np.sqrt(least)
