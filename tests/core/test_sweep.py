@@ -10,6 +10,8 @@ HARD += 50516, 57483, 57735, 95695
 """A maximum close to a censored extreme, low tops at the rim of a plateau, and noise in a plateau's curvature."""
 HARD += 101151, 107379, 266859
 """Skew normals: two whose mode is cut off, and one that is level to the last digit."""
+HARD += 304757, 306197, 334241, 387269
+"""Laplaces with a higher kink: far away, next door, and a hair's breadth off."""
 
 
 @pytest.mark.parametrize("seed", [*range(100, 180), *HARD])

@@ -10,7 +10,8 @@ from thetahat.core.solver.steps import solve_definite
 
 _WIDTHS = 10.0 ** -np.arange(1, 10)
 """As shares of the data's spread."""
-_NEIGHBOURS = 40
+_NEIGHBOURS = np.append(np.arange(1, 40), 40 * 1.3 ** np.arange(60)).astype(int)
+"""How many observations away to look for a higher maximum: at each of the nearest, and then ever more thinly."""
 
 
 def smoothing_width(likelihood: Likelihood, share: float) -> Real:
@@ -29,12 +30,13 @@ def _locations(model: Model) -> list[int]:
     return [index for index, name in scalars if model.layout.domains[name].is_real_line]
 
 
-def _snapped(likelihood: Likelihood, theta: Array, groups: Array) -> Array:
-    """`theta`, with each location that has closed in on an observation put exactly there."""
-    model, rows = likelihood.model, likelihood.observed.exact.chosen(groups)
-    reach = np.broadcast_to(1e2 * smoothing_width(likelihood, _WIDTHS[-1]), likelihood.observed.groups)[groups]
+def _snapped(likelihood: Likelihood, theta: Array, groups: Array, widths: float) -> Array:
+    """`theta`, with each location put exactly on the nearest observation within this many of the last `widths`."""
+    model, rows, theta = likelihood.model, likelihood.observed.exact.chosen(groups), theta.copy()
+    reach = np.broadcast_to(widths * smoothing_width(likelihood, _WIDTHS[-1]), likelihood.observed.groups)[groups]
     for index in _locations(model):
-        is_near = abs(rows.x - theta[index].repeat(rows.counts)) < reach.repeat(rows.counts)
+        distance = abs(rows.x - theta[index].repeat(rows.counts))
+        is_near = distance <= np.minimum(reach, rows.with_x(distance).minimum).repeat(rows.counts)
         theta[index] = np.where((near := rows.select(is_near)).counts > 0, near.minimum, theta[index])
     return theta
 
@@ -61,9 +63,27 @@ def _sharpened(
             ends[:, going], outcome[going] = climbs.point.theta, climbs.outcome
             iterations[going] += climbs.iterations
     sharp = Likelihood(likelihood.model, likelihood.observed, "sharp")
-    here, snapped = sharp(ends, groups), sharp(_snapped(likelihood, ends.copy(), groups), groups)
-    # A smooth top can lie right beside an observation.
-    return Climbs(here.where(here.value > snapped.value + 1e-9, snapped), groups, outcome, iterations, theta)
+    top = sharp(ends, groups)
+    # A smooth top can lie right beside an observation, and a climb can stop short of one on a slight slope.
+    for reach, least_gain in ((1e2, -1e-9), (1e6, 1e-9)):
+        snapped = sharp(_snapped(likelihood, ends, groups, reach), groups)
+        top = snapped.where(snapped.value > top.value + least_gain, top)
+    return Climbs(top, groups, outcome, iterations, theta)
+
+
+def _likeliest(likelihood: Likelihood, theta: Array, groups: Array, index: int, count: int) -> tuple[Array, Array]:
+    """Of `theta` (coordinates, candidates, groups), the `count` that could get highest with coordinate `index` held.
+
+    One Newton step in the other coordinates judges that. Gives the points after it, and their heights.
+    """
+    shape, theta = theta.shape, theta.reshape(len(theta), -1).copy()
+    point = Likelihood(likelihood.model, likelihood.observed, "sharp")(theta, np.tile(groups, shape[1]))
+    others = np.delete(np.arange(len(theta)), index)
+    move, definite = solve_definite(-point.hessian[others][:, others], point.gradient[others, None])
+    theta[others] += np.where(definite, move[:, 0], 0)
+    heights = point.value + np.where(definite, (move[:, 0] * point.gradient[others]).sum(axis=0) / 2, 0)
+    best = (-heights).reshape(shape[1:]).argsort(axis=0, stable=True)[:count] * len(groups) + np.arange(len(groups))
+    return theta[:, best], heights[best]
 
 
 def _best_neighbours(likelihood: Likelihood, tops: Climbs, index: int) -> tuple[Array, Array]:
@@ -71,19 +91,14 @@ def _best_neighbours(likelihood: Likelihood, tops: Climbs, index: int) -> tuple[
     groups, rows = tops.problems, likelihood.observed.exact.ascending
     own = rows.chosen(groups)
     rank = np.add.reduceat(own.x < tops.point.theta[index].repeat(own.counts), own.offsets[:-1], dtype=int)
-    places = np.clip(rank + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1)[:, None], 0, own.counts - 1)
-    theta = np.tile(tops.point.theta, len(places))
-    theta[index] = own.x[own.offsets[:-1] + places].ravel()
-    point = Likelihood(likelihood.model, likelihood.observed, "sharp")(theta, np.tile(groups, len(places)))
-    # One Newton step in the other coordinates says how high each could get.
-    others = np.delete(np.arange(len(theta)), index)
-    move, definite = solve_definite(-point.hessian[others][:, others], point.gradient[others, None])
-    theta[others] += np.where(definite, move[:, 0], 0)
-    heights = point.value + np.where(definite, (move[:, 0] * point.gradient[others]).sum(axis=0) / 2, 0)
-    best = np.nan_to_num(heights, nan=-np.inf).reshape(places.shape).argmax(axis=0) * len(groups) + np.arange(
-        len(groups)
-    )
-    return theta[:, best], heights[best]
+    away = _NEIGHBOURS[: np.searchsorted(_NEIGHBOURS, own.counts.max()) + 1]
+    places = np.clip(rank + np.concatenate([-away[::-1], [0], away])[:, None], 0, own.counts - 1)
+    theta = np.repeat(tops.point.theta[:, None], len(places), axis=1)
+    theta[index] = own.x[own.offsets[:-1] + places]
+    # One step can misjudge a close call, so the leaders take another.
+    for count in (4, 1):
+        theta, heights = _likeliest(likelihood, theta, groups, index, count)
+    return theta[:, 0], heights[0]
 
 
 def climb_kinked(likelihood: Likelihood, theta: Array, groups: Array, watcher: Watcher | None) -> Climbs:
