@@ -23,6 +23,13 @@ def weakest_directions(likelihood: Likelihood, climbs: Climbs) -> tuple[Array, A
     return direction / abs(direction).max(axis=0) * units, units
 
 
+def beside(likelihood: Likelihood, ends: Climbs, *distances: int) -> Starts:
+    """Starts on both sides of each end, this many units along its direction of least curvature."""
+    step = weakest_directions(likelihood, ends)[0]
+    theta = np.hstack([ends.point.theta + sign * distance * step for distance in distances for sign in (1, -1)])
+    return theta, np.tile(ends.problems, 2 * len(distances))
+
+
 def _is_rounding(likelihood: Likelihood, tops: Climbs) -> Array:
     """Far along a plateau, the error of a differenced curvature can pass for a top."""
     point = tops.point
@@ -32,10 +39,8 @@ def _is_rounding(likelihood: Likelihood, tops: Climbs) -> Array:
     is_rounding: Array = is_far & (weakest < 3e3 * negligible(likelihood.weight(tops.problems)))
     if len(weak := np.flatnonzero(is_far & ~is_rounding & (weakest < 1e-4))):
         # The value has more digits than the curvature, and on both sides must fall by a tenth of what that promises.
-        tops = tops.take(weak)
-        step = weakest_directions(likelihood, tops)[0]
-        for theta in (tops.point.theta + step, tops.point.theta - step):
-            is_rounding[weak] |= tops.point.value - likelihood(theta, tops.problems).value < 0.1 * weakest[weak] / 2
+        sides = likelihood(*beside(likelihood, tops.take(weak), 1)).value.reshape(2, -1)
+        is_rounding[weak] = (point.value[weak] - sides < 0.1 * weakest[weak] / 2).any(axis=0)
     return is_rounding
 
 

@@ -30,10 +30,10 @@ def _locations(model: Model) -> list[int]:
     return [index for index, name in scalars if model.layout.domains[name].is_real_line]
 
 
-def _snapped(likelihood: Likelihood, theta: Array, groups: Array, widths: float) -> Array:
-    """`theta`, with each location put exactly on the nearest observation within this many of the last `widths`."""
+def _snapped(likelihood: Likelihood, theta: Array, groups: Array, within: float) -> Array:
+    """`theta`, with each location put exactly on the nearest observation `within` this many of the finest width."""
     model, rows, theta = likelihood.model, likelihood.observed.exact.chosen(groups), theta.copy()
-    reach = np.broadcast_to(widths * smoothing_width(likelihood, _WIDTHS[-1]), likelihood.observed.groups)[groups]
+    reach = np.broadcast_to(within * smoothing_width(likelihood, _WIDTHS[-1]), likelihood.observed.groups)[groups]
     for index in _locations(model):
         distance = abs(rows.x - theta[index].repeat(rows.counts))
         is_near = distance <= np.minimum(reach, rows.with_x(distance).minimum).repeat(rows.counts)
@@ -65,8 +65,8 @@ def _sharpened(
     sharp = Likelihood(likelihood.model, likelihood.observed, "sharp")
     top = sharp(ends, groups)
     # A smooth top can lie right beside an observation, and a climb can stop short of one on a slight slope.
-    for reach, least_gain in ((1e2, -1e-9), (1e6, 1e-9)):
-        snapped = sharp(_snapped(likelihood, ends, groups, reach), groups)
+    for within, least_gain in ((1e2, -1e-9), (1e6, 1e-9)):
+        snapped = sharp(_snapped(likelihood, ends, groups, within), groups)
         top = snapped.where(snapped.value > top.value + least_gain, top)
     return Climbs(top, groups, outcome, iterations, theta)
 

@@ -7,7 +7,7 @@ from thetahat.core.data.observed import Observed
 from thetahat.core.data.rows import Rows
 from thetahat.core.likelihood.likelihood import Likelihood
 from thetahat.core.models.model import Edge
-from thetahat.core.solver.climbing import climb_model, weakest_directions
+from thetahat.core.solver.climbing import beside, climb_model
 from thetahat.core.solver.edges import lifted
 from thetahat.core.solver.newton import FLAT, IMPOSSIBLE, MAXIMUM, RAN_OFF, Climbs, climb
 from thetahat.core.solver.solution import Branch, Solution
@@ -76,13 +76,6 @@ def _by_closed_form(likelihood: Likelihood, groups: Array) -> Solution | None:
     return solution
 
 
-def _beside(likelihood: Likelihood, ends: Climbs, *distances: int) -> Starts:
-    """Starts on both sides of each end, this many units along its direction of least curvature."""
-    step = weakest_directions(likelihood, ends)[0]
-    theta = np.hstack([ends.point.theta + sign * distance * step for distance in distances for sign in (1, -1)])
-    return theta, np.tile(ends.problems, 2 * len(distances))
-
-
 def _with_tops_by_plateaus(likelihood: Likelihood, climbs: Climbs, edge_heights: list[Array]) -> Climbs:
     """Censoring and truncation leave plateaus, and a climb can stride over a low top at the rim of one."""
     is_level = (climbs.outcome == FLAT) | (climbs.outcome == RAN_OFF)
@@ -90,7 +83,7 @@ def _with_tops_by_plateaus(likelihood: Likelihood, climbs: Climbs, edge_heights:
     if not len(level := np.flatnonzero(is_level & (climbs.point.value > height[climbs.problems] - 1))):
         return climbs
     more = climb_model(
-        likelihood, _beside(likelihood, climbs.take(level), 2, 4), edge_heights, radius=0.5, most_steps=25
+        likelihood, beside(likelihood, climbs.take(level), 2, 4), edge_heights, radius=0.5, most_steps=25
     )
     # Those that stay on the plateau say nothing new.
     is_higher = (more.outcome == MAXIMUM) & (more.point.value > height[more.problems] + 1e-6)
@@ -123,7 +116,7 @@ def search(likelihood: Likelihood, groups: Array, starts: Starts | None = None) 
     best = best_of_each(climbs, climbs.outcome <= FLAT, count)[1]
     if not likelihood.kinked and len(flat := best[(best >= 0) & (climbs.outcome[best] == FLAT)]):
         # From one side, an inflection looks like a flat top.
-        probes = climb_model(likelihood, _beside(likelihood, climbs.take(flat), 1), heights)
+        probes = climb_model(likelihood, beside(likelihood, climbs.take(flat), 1), heights)
         # One that needs no step has found only that the top goes on.
         probes.outcome[(probes.outcome == MAXIMUM) & (probes.iterations == 0)] = FLAT
         climbs = Climbs.joined([climbs, probes])
