@@ -138,6 +138,25 @@ def test_a_long_job_shows_that_it_works_and_can_be_cancelled(visitor, how):
     assert visitor.estimates() == {"p": 3 / 8}
 
 
+def test_a_drawing_that_ends_late_leaves_the_next_one_on_show(visitor):
+    page = visitor.page
+    page.evaluate("""() => {
+        const decode = Image.prototype.decode;
+        Image.prototype.decode = () => new Promise((resolve) => {
+            Image.prototype.decode = decode;
+            window.finishFirst = resolve;
+        });
+    }""")
+    with page.expect_response("**/v1/plot"):
+        visitor.click("Lifetimes")
+    page.evaluate("async () => { while (!window.finishFirst) await new Promise(requestAnimationFrame); }")
+    visitor.click("CDF")
+    expect(page.locator("#plot img")).to_be_visible()
+    page.evaluate("async () => { window.finishFirst(); await new Promise(requestAnimationFrame); }")
+    assert page.locator("#plot img").count() == 1
+    assert "CDF" in page.locator("#plot img").get_attribute("alt")
+
+
 def test_by_keyboard_alone(visitor):
     page, keyboard = visitor.page, visitor.page.keyboard
 

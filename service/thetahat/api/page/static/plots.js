@@ -16,6 +16,8 @@ const MOST_PARAMETERS = 200;
 
 let fitRequest = null;
 let kind = "density";
+/** The signal of the newest drawing. An older one can end after it, and must then leave the frame alone. */
+let newest = null;
 /** Object URLs, by the fields that were sent. */
 const images = new Map();
 
@@ -37,6 +39,7 @@ export async function drawPlot(signal) {
   if (fitRequest.table) fields.label = fitRequest.fields.observations.slice(0, 200);
   if (kind === "likelihood" && curve.value) fields.curve = curve.value;
   frame.ariaBusy = save.hidden = true;
+  newest = signal;
   try {
     const src = await imageFor(fields, signal);
     const image = element("img", { src, alt: `${KINDS[kind]} plot of the ${modelName(fitRequest.fields.model)} fit` });
@@ -45,10 +48,11 @@ export async function drawPlot(signal) {
     frame.replaceChildren(image);
     Object.assign(save, { href: src, download: `${kind}.svg`, hidden: false });
   } catch (error) {
-    frame.replaceChildren(signal.aborted ? "" : element("p", { className: "notice", role: "alert" }, error.message));
+    const notice = signal.aborted ? "" : element("p", { className: "notice", role: "alert" }, error.message);
+    if (newest === signal) frame.replaceChildren(notice);
     signal.throwIfAborted();
   } finally {
-    frame.ariaBusy = false;
+    if (newest === signal) frame.ariaBusy = false;
   }
 }
 
